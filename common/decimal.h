@@ -1,0 +1,35 @@
+/* decimal.h: exact decimal arithmetic, to 38 digits. An operand is a BATCH_DECIMAL or a BATCH_INT. */
+#pragma once
+#include "common/value_type.h"
+
+__extension__ typedef __int128 Digits;
+
+enum { DECIMAL_MAX_DIGITS = 38 };
+
+typedef enum { ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_DOWN } Rounding;
+
+static inline BatchValue decimal_make(Digits digits, int scale)
+{
+    return (BatchValue){
+        .type = BATCH_DECIMAL, .scale = (uint8_t)scale, .as.decimal = {(uint64_t)digits, (int64_t)(digits >> 64)}};
+}
+
+static inline Digits decimal_digits(const BatchValue *value)
+{
+    if (value->type == BATCH_INT)
+        return value->as.integer;
+    return (Digits)value->as.decimal.high * ((Digits)1 << 64) + value->as.decimal.low;
+}
+
+/* Each returns false if the result has more than 38 digits or places. The result may be an operand. */
+bool decimal_add(const BatchValue *left, const BatchValue *right, BatchValue *result);
+bool decimal_subtract(const BatchValue *left, const BatchValue *right, BatchValue *result);
+bool decimal_multiply(const BatchValue *left, const BatchValue *right, BatchValue *result);
+
+/* The result has exactly `places` places. The divisor is not zero. */
+bool decimal_round(const BatchValue *value, int places, Rounding rounding, BatchValue *result);
+bool decimal_divide(const BatchValue *dividend, const BatchValue *divisor, int places, Rounding rounding,
+                    BatchValue *result);
+
+/* Negative, zero or positive. */
+int decimal_compare(const BatchValue *left, const BatchValue *right);

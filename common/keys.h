@@ -1,0 +1,32 @@
+/* keys.h: the key files of a cluster. */
+#pragma once
+#include <czmq.h>
+#include <glib.h>
+
+/* KEY_NONE is a stranger. A peer on a Unix socket counts as KEY_COORDINATOR, which may do everything. */
+typedef enum { KEY_NONE, KEY_VIEWER, KEY_OPERATOR, KEY_WORKER, KEY_COORDINATOR } KeyRole;
+
+enum { STORAGE_KEY_SIZE = 32 };
+
+typedef struct Key Key;
+
+/* Makes the folder, and a ROLE.key in it for each role. Refuses to replace one. */
+bool keys_generate(const char *folder, GError **error);
+
+Key *key_load(const char *path, GError **error);
+void key_free(Key *key);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Key, key_free)
+
+KeyRole key_role(const Key *key);
+const char *key_role_name(KeyRole role);
+KeyRole key_role_named(const char *name);
+
+/* Turns CURVE on. Call before bind or connect. */
+void key_apply_as_server(const Key *key, zsock_t *socket);
+void key_apply_as_client(const Key *key, zsock_t *socket);
+
+/* Of a coordinator's key: the role that it grants to a peer's public key, given as Z85 text. */
+KeyRole key_grants(const Key *key, const char *public_key);
+
+/* Of a coordinator's key: what encrypts secrets in Redis. It stays when the other keys are replaced. */
+const uint8_t *key_for_storage(const Key *key);

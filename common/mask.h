@@ -1,0 +1,12 @@
+/* mask.h: keeps secrets out of what is shown or stored. */
+#pragma once
+#include "common/message.h"
+
+#define MASK "****"
+
+/* A copy of the text without the passwords of any URLs in it, nor the values of the secret parameters. `inputs` may be
+ * NULL. */
+char *mask_text(const char *text, const Inputs *inputs);
+
+/* The same, in place. The field may be NULL. */
+void mask_field(char **field, const Inputs *inputs);

@@ -1,0 +1,166 @@
+#include "common/program.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/limits.h"
+#include "common/mask.h"
+
+void program_init(const char *name)
+{
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    g_set_prgname(name);
+    (void)signal(SIGPIPE, SIG_IGN);
+}
+
+void program_read_environment(const GOptionEntry *options)
+{
+    for (const GOptionEntry *option = options; option->long_name; option++) {
+        g_autofree char *upper = g_strdelimit(g_ascii_strup(option->long_name, -1), "-", '_');
+        g_autofree char *variable = g_strconcat("BATCH_", upper, NULL);
+        const char *value = g_getenv(variable);
+        if (!value || !*value)
+            continue;
+        if (option->arg == G_OPTION_ARG_NONE)
+            *(gboolean *)option->arg_data |= !g_str_equal(value, "0") && g_ascii_strcasecmp(value, "false") != 0;
+        else if (*(void **)option->arg_data)
+            continue;
+        else if (option->arg == G_OPTION_ARG_FILENAME_ARRAY)
+            *(char ***)option->arg_data = g_strsplit(value, ",", -1);
+        else
+            *(char **)option->arg_data = g_strdup(value);
+    }
+}
+
+void program_parse_options(int argc, char **argv, const char *summary, const GOptionEntry *options)
+{
+    gboolean version = false;
+    const GOptionEntry common[] = {{"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL}, {0}};
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, "Each option can also come from the environment: --key is BATCH_KEY.");
+    g_option_context_add_main_entries(context, options, NULL);
+    g_option_context_add_main_entries(context, common, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &error))
+        program_exit(EXIT_USAGE, "%s", error->message);
+    if (argc > 1)
+        program_exit(EXIT_USAGE, "unexpected argument \"%s\"", argv[1]);
+    if (version) {
+        g_print("%s %s\n", g_get_prgname(), BATCHYARD_VERSION);
+        exit(EXIT_SUCCESS);
+    }
+    program_read_environment(options);
+}
+
+G_GNUC_PRINTF(2, 0) static void print_masked(const char *prefix, const char *format, va_list arguments)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    mask_field(&message, NULL);
+    (void)fprintf(stderr, "%s%s: %s\n", prefix, g_get_prgname(), message);
+}
+
+void program_exit(int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_masked("", format, arguments);
+    va_end(arguments);
+    /* Without the handlers that czmq registers, which would wait for sockets that are still open. */
+    (void)fflush(stdout);
+    _exit(code);
+}
+
+void program_log(const char *format, ...)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S.%fZ ");
+    va_list arguments;
+    va_start(arguments, format);
+    print_masked(time, format, arguments);
+    va_end(arguments);
+}
+
+int program_watch_signals(void)
+{
+    sigset_t watched;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGINT);
+    sigaddset(&watched, SIGTERM);
+    sigaddset(&watched, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &watched, NULL);
+    return signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+int program_next_signal(int signals)
+{
+    struct signalfd_siginfo info;
+    return read(signals, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+}
+
+char *program_sibling(const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ? self : "");
+    return g_build_filename(folder, name, NULL);
+}
+
+char **program_clean_environment(void)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **variable = environ; *variable; variable++)
+        if (!g_str_has_prefix(*variable, "BATCH_"))
+            g_strv_builder_add(kept, *variable);
+    return g_strv_builder_end(kept);
+}
+
+static void prepare_child(void *data)
+{
+    const Spawn *spawn = data;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    for (int number = 1; number < SIGRTMIN; number++)
+        (void)signal(number, SIG_DFL);
+    if (spawn->own_session)
+        setsid();
+    if (spawn->dies_with_us)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+bool program_spawn(const Spawn *spawn, pid_t *pid, GError **error)
+{
+    const int target = 3;
+    g_autoptr(GError) cause = NULL;
+    return g_spawn_async_with_pipes_and_fds(NULL, spawn->argv, (const char *const *)spawn->environment,
+                                            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
+                                            (void *)spawn, -1, spawn->output, spawn->output, &spawn->passed, &target,
+                                            spawn->passed ? 1 : 0, pid, NULL, NULL, NULL, &cause) ||
+           fail(error, "batch.io", "%s", cause->message);
+}
+
+char *program_describe_end(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return g_strdup_printf("exited with code %d", WEXITSTATUS(wait_status));
+    const char *name = sigabbrev_np(WTERMSIG(wait_status));
+    return g_strdup_printf("was killed by SIG%s (%s)", name ? name : "RT", g_strsignal(WTERMSIG(wait_status)));
+}
+
+uint64_t random_id(void)
+{
+    uint64_t id = 0;
+    while (getrandom(&id, sizeof id, 0) != sizeof id || id == 0)
+        continue;
+    return id;
+}

@@ -1,0 +1,54 @@
+/* program.h: what the three programs do alike: start, read options, log, and start each other. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* Call it first. Sets the locale and the name, and ignores SIGPIPE. */
+void program_init(const char *name);
+
+/* Gives each option that the command line left unset the value of its BATCH_* variable. Options are strings (use
+ * G_OPTION_ARG_FILENAME), comma-separated lists of them, or flags. */
+void program_read_environment(const GOptionEntry *options);
+
+/* A daemon's whole command line. Answers --help and --version, and exits on a mistake. */
+void program_parse_options(int argc, char **argv, const char *summary, const GOptionEntry *options);
+
+/* Prints the message on stderr, and exits. */
+G_GNUC_NORETURN void program_exit(int code, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* One line on stderr, with the time. Passwords in URLs are masked. */
+void program_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Blocks SIGINT, SIGTERM and SIGCHLD, and returns a descriptor that gives them. Call it before any thread starts. */
+int program_watch_signals(void);
+
+/* The next signal from that descriptor, or 0. */
+int program_next_signal(int signals);
+
+/* The path of one of our programs, which are installed side by side. */
+char *program_sibling(const char *name);
+
+/* The environment without our own BATCH_* options, for starting one of our programs. */
+char **program_clean_environment(void);
+
+typedef struct {
+    const char *const *argv; /* argv[0] is looked up in PATH */
+    char **environment;      /* NULL: ours */
+    int output;              /* its stdout and stderr */
+    int passed;              /* becomes its descriptor 3, unless 0 */
+    bool own_session;
+    bool dies_with_us;
+} Spawn;
+
+/* The child has no stdin, no other descriptors and no blocked or ignored signals. The caller reaps it. */
+bool program_spawn(const Spawn *spawn, pid_t *pid, GError **error);
+
+/* How a child ended, as in "was killed by SIGSEGV". */
+char *program_describe_end(int wait_status);
+
+/* Never 0. */
+uint64_t random_id(void);

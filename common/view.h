@@ -1,0 +1,9 @@
+/* view.h: an operator message as a value, for --json and for scripts alike. */
+#pragma once
+#include "common/message.h"
+#include "common/value.h"
+
+/* A map that lends the message's strings. Names are in camel case, enums are their names, fields called *_time are
+ * ISO 8601 text or null, a list of Pairs is a map, and a Fault has `class`, and its place only where there is one.
+ * NULL gives null. */
+BatchValue view_of_message(Arena *arena, const void *message);

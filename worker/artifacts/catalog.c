@@ -1,0 +1,89 @@
+#include "worker/artifacts/catalog.h"
+
+#include <string.h>
+
+#include "common/error.h"
+#include "common/suggest.h"
+
+static const BatchProperty auto_mapper_properties[] = {
+    {"partitions", BATCH_PROPERTY_COUNT, false, NULL,
+     "How many. By default, from the input's size and the live slots."},
+    {0},
+};
+
+const CatalogEntry catalog[] = {
+    {"autoMapper", "mapper", "Has the step's reader split its own input.", auto_mapper_properties},
+    {"csvReader", "reader", "Reads records from a delimited text file.", csv_reader_properties},
+    {"csvWriter", "writer", "Writes a delimited text file, which appears when the step completes.",
+     csv_writer_properties},
+    {"rejectListener", "listener", "Writes every skipped item to a file, as a JSON line.", reject_listener_properties},
+    {"sqlWriter", "writer", "Writes rows to SQLite or PostgreSQL, each exactly once.", sql_writer_properties},
+    {0},
+};
+
+const CatalogEntry *catalog_find(const char *name)
+{
+    for (const CatalogEntry *entry = catalog; entry->name; entry++)
+        if (g_str_equal(entry->name, name))
+            return entry;
+    return NULL;
+}
+
+const BatchProperty *property_find(const BatchProperty *table, const char *name)
+{
+    for (const BatchProperty *row = table; row->name; row++) {
+        bool family = g_str_has_suffix(row->name, ".*");
+        if (family ? strncmp(row->name, name, strlen(row->name) - 1) == 0 : g_str_equal(row->name, name))
+            return row;
+    }
+    return NULL;
+}
+
+static bool refuse_unknown(const char *ref, const BatchProperty *table, const char *name, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (const BatchProperty *row = table; row->name; row++)
+        g_strv_builder_add(builder, row->name);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    const char *near = suggest(name, (const char *const *)names);
+    g_autofree char *all = g_strjoinv(", ", names);
+    g_autofree char *hint =
+        near ? g_strdup_printf("Did you mean \"%s\"?", near) : g_strdup_printf("Its properties are: %s.", all);
+    return fail(error, "batch.config", "%s has no property \"%s\"\nhint: %s", ref, name, hint);
+}
+
+bool property_check(const char *ref, const BatchProperty *table, const GivenProperty *given, GError **error)
+{
+    const BatchProperty *row = property_find(table, given->name);
+    if (!row)
+        return refuse_unknown(ref, table, given->name, error);
+    if (!given->value)
+        return true;
+    if (row->type == BATCH_PROPERTY_PATH && given->gap)
+        return fail(error, "batch.config",
+                    "in the property \"%s\" of %s, %s is empty\nhint: Give it a value, or a default as in %s?:text;",
+                    given->name, ref, given->gap, given->gap);
+    if (!*given->value)
+        return true;
+    const char *wanted = NULL;
+    if (row->type == BATCH_PROPERTY_BOOL && g_ascii_strcasecmp(given->value, "true") != 0 &&
+        g_ascii_strcasecmp(given->value, "false") != 0)
+        wanted = "true or false";
+    if (row->type == BATCH_PROPERTY_COUNT && !g_ascii_string_to_signed(given->value, 10, 0, INT64_MAX, NULL, NULL))
+        wanted = "a whole number";
+    return !wanted || fail(error, "batch.config", "the property \"%s\" of %s must be %s, not \"%s\"", given->name, ref,
+                           wanted, given->value);
+}
+
+bool property_check_required(const char *ref, const BatchProperty *table, const GivenProperty *given, size_t count,
+                             GError **error)
+{
+    for (const BatchProperty *row = table; row->name; row++) {
+        bool present = false;
+        for (size_t i = 0; i < count; i++)
+            present |= g_str_equal(given[i].name, row->name) && (!given[i].value || *given[i].value);
+        if (row->required && !present)
+            return fail(error, "batch.config", "%s needs the property \"%s\"\nhint: %s", ref, row->name, row->summary);
+    }
+    return true;
+}

@@ -1,0 +1,8 @@
+/* lookup.h: read-only queries, behind Lua's batch.sql. */
+#pragma once
+#include "worker/artifacts/batchyard.h"
+
+/* Binds `arguments` to the query's `?` placeholders, and gives a list of records in chunk memory. The executor keeps
+ * one connection for each URL, and its prepared statements. */
+bool sql_lookup(BatchContext *ctx, const char *url, const char *query, const BatchValue *arguments, size_t count,
+                BatchValue *rows);
