@@ -1,0 +1,27 @@
+/* columns.h: the `columns` property, a list such as `id:int, name, "net, EUR":decimal, hired:date(%d.%m.%Y)`. */
+#pragma once
+#include <glib.h>
+
+#include "common/value_type.h"
+
+typedef struct {
+    const char *name; /* interned */
+    BatchType type;
+    bool typed;   /* false if the list names no type, which leaves it BATCH_TEXT */
+    char *format; /* of a date or timestamp, as strftime spells it; or NULL */
+} Column;
+
+/* All zeros is no columns. */
+typedef struct {
+    const BatchSchema *schema;
+    Column *items;
+    size_t count;
+} Columns;
+
+/* Fails with batch.config, and then leaves no columns. */
+bool columns_parse(const char *text, Columns *columns, GError **error);
+void columns_clear(Columns *columns);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Columns, columns_clear)
+
+/* One spelling for all lists that mean the same. */
+char *columns_describe(const Columns *columns);
