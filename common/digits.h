@@ -1,0 +1,52 @@
+/* digits.h: writes numbers of up to eight digits without a loop or a branch. Inline, for the file writers' inner loops.
+ */
+#pragma once
+#include <glib.h>
+#include <string.h>
+
+#include "common/value_type.h"
+
+enum { SHORT_DIGITS = 8, SHORT_LIMIT = 100000000 };
+
+#define ASCII_ZEROS UINT64_C(0x3030303030303030)
+
+/* One digit in each byte, the first in the lowest. Each step halves all the lanes at once, dividing by multiplying. */
+static inline uint64_t digits_spread(uint32_t number)
+{
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* Overwrites eight bytes. */
+static inline void digits_store(char *out, uint64_t spread)
+{
+    uint64_t text = GUINT64_TO_LE(spread | ASCII_ZEROS);
+    memcpy(out, &text, sizeof text);
+}
+
+/* Writes number / 10^scale and returns the end. Needs number < SHORT_LIMIT, scale < SHORT_DIGITS and 17 bytes. */
+static inline char *digits_format_short(uint32_t number, unsigned scale, char *out)
+{
+    uint64_t spread = digits_spread(number);
+    unsigned units = SHORT_DIGITS - 1 - scale;
+    unsigned zeros = (unsigned)__builtin_ctzll(spread | UINT64_C(1) << 8 * units) / 8;
+    digits_store(out, spread >> 8 * zeros);
+    out += units + 1 - zeros;
+    *out = '.';
+    digits_store(out + 1, spread >> 8 * units >> 8);
+    return out + scale + (scale > 0);
+}
+
+static inline bool is_short_int(const BatchValue *value)
+{
+    return value->type == BATCH_INT && (uint64_t)value->as.integer < SHORT_LIMIT;
+}
+
+static inline bool is_short_decimal(const BatchValue *value)
+{
+    return value->type == BATCH_DECIMAL && value->as.decimal.high == 0 && value->as.decimal.low < SHORT_LIMIT &&
+           value->scale < SHORT_DIGITS;
+}
