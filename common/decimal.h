@@ -33,3 +33,7 @@ bool decimal_divide(const BatchValue *dividend, const BatchValue *divisor, int p
 
 /* Negative, zero or positive. */
 int decimal_compare(const BatchValue *left, const BatchValue *right);
+
+/* The digits that a double was written with: 0.27 is 0.27. The error that binary arithmetic leaves, as in 0.1 + 0.2, is
+ * dropped. False if it needs more than 15 digits, unless it is a whole number below 2^53. */
+bool decimal_from_double(double real, BatchValue *result);

@@ -21,11 +21,17 @@ typedef struct BatchContext BatchContext;
 /* Raises an error of that dotted class. Always returns false. */
 bool batch_fail(BatchContext *ctx, const char *error_class, const char *format, ...) BATCH_PRINTF(3, 4);
 
+/* Withdraws the error that a failed call has just raised, and gives its class and message, in chunk memory. */
+void batch_catch(BatchContext *ctx, const char **error_class, const char **message);
+
 /* Adds a line to the job's log. */
 void batch_log(BatchContext *ctx, const char *format, ...) BATCH_PRINTF(2, 3);
 
 /* Memory that lasts until the chunk ends; outside chunks, at least until the call returns to the engine. */
 void *batch_alloc(BatchContext *ctx, size_t size);
+
+/* A counter of the whole process, which advances whenever that memory is reused. */
+const uint32_t *batch_chunk_number(BatchContext *ctx);
 
 /* Makes `record` a record in chunk memory, and returns its values, which the caller must all set. */
 BatchValue *batch_record(BatchContext *ctx, const BatchSchema *schema, BatchValue *record);
