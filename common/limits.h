@@ -15,6 +15,7 @@ enum {
     MAX_JOB_DEPTH = 100,
     MAX_PARAMETERS = 1000,
     MAX_PARTITIONS = 1000000,
+    MAX_SCRIPT_SHAPES = 20000, /* different lists of field names that the scripts of an executor make */
     MAX_LOG_LINES = 1000000,
 };
 

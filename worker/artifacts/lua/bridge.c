@@ -1,0 +1,26 @@
+#include "worker/artifacts/lua/bridge.h"
+
+#include <glib.h>
+
+#include "common/calendar.h"
+
+ScriptCall script_call;
+
+bool script_parse(BatchType type, const char *text, size_t size, BatchValue *value)
+{
+    return batch_parse(script_call.ctx, type, (BatchBytes){text, size}, value);
+}
+
+bool script_days(int year, int month, int day, int64_t *days)
+{
+    return calendar_days((CivilDate){year, month, day}, days);
+}
+
+char *script_format_time(int year, int month, int day, int64_t microseconds, const char *format)
+{
+    if (!g_utf8_validate(format, -1, NULL))
+        return NULL;
+    g_autoptr(GDateTime) midnight = g_date_time_new_utc(year, month, day, 0, 0, 0);
+    g_autoptr(GDateTime) time = g_date_time_add(midnight, microseconds);
+    return g_date_time_format(time, format);
+}

@@ -1,0 +1,101 @@
+-- Error objects, and the place in a script that a fault is blamed on.
+local ffi = require("ffi")
+local native = require("batchyard.native")
+
+local errors = {}
+
+local OWN_FOLDER = debug.getinfo(1, "S").short_src:match("^.*/")
+
+local Error = {}
+
+function Error.__tostring(self)
+  return tostring(self.class) .. ": " .. tostring(self.message)
+end
+
+function errors.concatenate(left, right)
+  return tostring(left) .. tostring(right)
+end
+Error.__concat = errors.concatenate
+
+-- Makes an error object of a table with class and message.
+function errors.adopt(fields)
+  return fields and setmetatable(fields, Error)
+end
+
+function errors.raise(class, message)
+  error(errors.adopt({ class = class, message = message }))
+end
+
+-- Whether a source, or a message that starts with one, is the binding's own.
+function errors.is_ours(source)
+  return source:sub(1, #OWN_FOLDER) == OWN_FOLDER
+end
+
+-- The scripts' frames on the stack, innermost first.
+local function script_frames()
+  local frames = {}
+  for level = 2, 200 do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then break end
+    if frame.currentline > 0 and not errors.is_ours(frame.short_src) then frames[#frames + 1] = frame end
+  end
+  return frames
+end
+
+-- With no frame left, after a tail call or a bad result, the function that the engine called is the best place.
+local function place(frame)
+  if frame then return frame.short_src .. ":" .. frame.currentline .. ": " end
+  local name = native.call.name ~= nil and ffi.string(native.call.name)
+  local called = name and rawget(native.script.globals, name)
+  if type(called) ~= "function" then return "" end
+  local info = debug.getinfo(called, "S")
+  return ("%s:%d: in %s: "):format(info.short_src, info.linedefined, name)
+end
+
+-- Raises that class, naming the script's line.
+function errors.fail(class, format, ...)
+  errors.raise(class, place(script_frames()[1]) .. format:format(...))
+end
+
+-- The same, for a mistake in the script.
+function errors.fault(format, ...)
+  errors.fail("batch.script", format, ...)
+end
+
+-- Raises the error that a call of the engine has just left.
+function errors.fail_as_engine()
+  local texts = ffi.new("const char *[2]")
+  ffi.C.batch_catch(native.call.ctx, texts, texts + 1)
+  errors.fail(ffi.string(texts[0]), "%s", ffi.string(texts[1]))
+end
+
+-- A value as a message shows it.
+function errors.show(value)
+  if type(value) == "string" then return '"' .. value .. '"' end
+  if type(value) == "table" or type(value) == "function" then return "a " .. type(value) end
+  return tostring(value)
+end
+
+local function located(message)
+  if errors.is_ours(message) then message = message:gsub("^.-:%d+: ", "", 1) end
+  if message:find("got cdata", 1, true) or message:find("invalid value (cdata)", 1, true) then
+    message = message .. "\nhint: That is a decimal or a date. tostring(x) gives its text, and tonumber(d) a number."
+  end
+  local frames, source = script_frames(), message:match("^(.-):%d+:")
+  for _, frame in ipairs(frames) do
+    if frame.short_src == source then return message end
+  end
+  return place(frames[1]) .. message
+end
+
+-- The message handler: makes an error object of whatever was raised, while the stack still shows where.
+function errors.describe(raised)
+  local fields = type(raised) == "table" and raised or {}
+  local class, message = rawget(fields, "class"), rawget(fields, "message")
+  if type(class) == "string" and class ~= "" then
+    return errors.adopt({ class = class, message = tostring(message or class) })
+  end
+  return errors.adopt({ class = "batch.script", message = located(tostring(message or raised)) })
+end
+
+return errors

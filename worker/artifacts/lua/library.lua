@@ -1,0 +1,76 @@
+-- The globals that every script starts with: Lua's own, a few of them changed, and batch, job and step.
+local ffi = require("ffi")
+local contexts = require("batchyard.contexts")
+local date = require("batchyard.date")
+local decimal = require("batchyard.decimal")
+local errors = require("batchyard.errors")
+local native = require("batchyard.native")
+local scalar = require("batchyard.scalar")
+local stop = require("batchyard.stop")
+local value = require("batchyard.value")
+
+local C, call, type = ffi.C, native.call, type
+
+local batch = {
+  null = scalar.null,
+  decimal = decimal.new,
+  date = date.new_date,
+  timestamp = date.new_timestamp,
+  today = date.today,
+  now = date.now,
+  copy = value.copy,
+  sleep = stop.sleep,
+}
+
+function batch.raise(class, message)
+  if type(class) ~= "string" or not class:find("^[^%s%c]+$") then
+    errors.fault('batch.raise takes a class such as "payroll.negative", then a message; not %s', errors.show(class))
+  end
+  errors.raise(class, value.text(message or class))
+end
+
+local Database = {}
+Database.__index = Database
+
+function batch.sql(url)
+  if type(url) ~= "string" then errors.fault("batch.sql takes a database's URL, not %s", errors.show(url)) end
+  return (setmetatable({ url = url }, Database))
+end
+
+function Database:query(text, ...)
+  if getmetatable(self) ~= Database or type(text) ~= "string" then
+    errors.fault("write a query as db:query(text, ...), with a colon")
+  end
+  local count, arguments = select("#", ...), { ... }
+  local slots = value.allocate(count + 1)
+  for i = 1, count do value.encode(slots + i, arguments[i], "an argument of the query") end
+  if not C.sql_lookup(call.ctx, self.url, text, slots + 1, count, slots) then errors.fail_as_engine() end
+  return (value.decode(slots))
+end
+
+local globals = {}
+for name, member in pairs(_G) do globals[name] = member end
+globals.batch, globals.job, globals.step = batch, contexts.job, contexts.step
+globals.tostring, globals.pairs = value.text, value.pairs
+
+function globals.print(...)
+  local words = { ... }
+  for i = 1, select("#", ...) do words[i] = value.text(words[i]) end
+  C.batch_log(call.ctx, "%s", table.concat(words, "\t"))
+end
+
+function globals.tonumber(data, base)
+  if decimal.is(data) then return (data:tonumber()) end
+  if base then return (tonumber(data, base)) end
+  if data == nil then return nil end
+  return (tonumber(data))
+end
+
+function os.exit() -- luacheck: ignore 122
+  errors.fault("a script may not call os.exit\nhint: Return an exit status, or fail with batch.raise.")
+end
+
+-- Lua's own `require` and its modules see the same.
+_G.batch, _G.job, _G.step, _G.print = batch, contexts.job, contexts.step, globals.print
+
+return globals

@@ -1,0 +1,92 @@
+-- Making instances of scripts. A script or module is compiled once, and run anew with each instance's globals.
+local contexts = require("batchyard.contexts")
+local errors = require("batchyard.errors")
+local library = require("batchyard.library")
+local native = require("batchyard.native")
+
+local base = _G
+
+-- One item's trace takes in all the binding's functions, and each operator on a decimal counts as an unrolled loop.
+jit.opt.start("maxrecord=30000", "maxirconst=3000", "maxsnap=3000", "loopunroll=1000", "maxside=400", "maxtrace=8000",
+  "maxmcode=32768")
+
+-- An executor may be killed, and what io.write wrote belongs in the log by then.
+io.stdout:setvbuf("line")
+
+-- Workers have only the files that travel with the job, so a module is never taken from the current folder.
+package.path, package.cpath = package.path:gsub("%./%?%.lua;", ""), package.cpath:gsub("%./%?%.so;", "")
+
+local function compile(file, text)
+  local body, message = loadstring(text, "@" .. file, "t")
+  return body or errors.raise("batch.script", message:find(":%d+: ") and message or file .. ": " .. message)
+end
+
+-- Lua's first searcher finds what is linked in, and loads its bytecode anew each time.
+local function fresh_calls()
+  return (setfenv(package.loaders[1]("batchyard.calls"), base)())
+end
+
+-- By path; false where there is no such file.
+local modules = {}
+
+local function module_at(folder, file)
+  local path = folder .. "/" .. file
+  if modules[path] == nil then
+    local input = io.open(path, "rb")
+    local text = input and input:read("*a")
+    if input then input:close() end
+    modules[path] = text and compile(file, text) or false
+  end
+  return modules[path]
+end
+
+local function require_elsewhere(name, stem)
+  local found, module = pcall(require, name)
+  if found then return module end
+  if type(module) == "string" and module:find("module '" .. name .. "' not found", 1, true) then
+    errors.fault('there is no module "%s"\nhint: Put %s.lua beside the job, and if its name is computed, list it in '
+      .. "the job property batch.files.", name, stem)
+  end
+  error(module, 0)
+end
+
+local LOADING = {}
+
+function library.require(name)
+  if type(name) ~= "string" then errors.fault("require takes a module's name, not %s", errors.show(name)) end
+  local script = native.script
+  local loaded = script.modules
+  if loaded[name] == LOADING then errors.fault('module "%s" requires itself, or failed to load before', name) end
+  if loaded[name] == nil then
+    local stem = name:gsub("%.", "/")
+    local body = module_at(script.folder, stem .. ".lua") or module_at(script.folder, stem .. "/init.lua")
+    if body then
+      loaded[name] = LOADING
+      local module = setfenv(body, script.globals)(name)
+      loaded[name] = module == nil or module
+    else
+      loaded[name] = require_elsewhere(name, stem)
+    end
+  end
+  return loaded[name]
+end
+
+local compiled = {}
+
+local function prepare(file, first_line, text, folder)
+  local key = file .. ":" .. first_line .. ":" .. text
+  compiled[key] = compiled[key] or { body = compile(file, ("\n"):rep(first_line - 1) .. text), calls = fresh_calls() }
+  local globals = {}
+  for name, member in pairs(library) do globals[name] = member end
+  globals._G = globals
+  return {
+    body = compiled[key].body,
+    calls = compiled[key].calls,
+    globals = globals,
+    folder = folder,
+    modules = {},
+    constants = {},
+  }
+end
+
+return { prepare = prepare, fetch = contexts.fetch, describe_error = errors.describe }
