@@ -13,7 +13,8 @@ local FIRST_DAY, LAST_DAY = -719162, 2932896 -- 0001-01-01 and 9999-12-31
 ffi.cdef("typedef struct { const double _days, _micros; const uint8_t _utc, _type; } BatchDate;")
 local Date = ffi.typeof("BatchDate")
 
-local scratch, civil, day_number = native.static("BatchValue"), native.static("BatchCivilDate"), native.static("int64_t")
+local scratch, civil = native.static("BatchValue"), native.static("BatchCivilDate")
+local day_number = native.static("int64_t")
 
 local date, parts, methods, meta = {}, {}, {}, { __concat = errors.concatenate }
 

@@ -63,17 +63,16 @@ local native = {
   -- The instance whose call is under way, and the number of its chunk.
   script = false,
   chunk = 0,
+  statics = {},
 
   NULL = 0, BOOL = 1, INT = 2, FLOAT = 3, DECIMAL = 4, DATE = 5, TIMESTAMP = 6, TEXT = 7, BYTES = 8,
   LIST = 9, MAP = 10, RECORD = 11,
 }
 
-local anchors = {}
-
 -- A pointer to memory that lasts. The compiler treats a pointer as a constant, but not the array behind it.
 function native.static(ctype, count)
   local array = ffi.new(ctype .. "[?]", count or 1)
-  anchors[array] = true
+  table.insert(native.statics, array)
   return (ffi.cast(ctype .. " *", array))
 end
 
