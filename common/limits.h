@@ -14,6 +14,7 @@ enum {
     MAX_VALUE_DEPTH = 100,
     MAX_JOB_DEPTH = 100,
     MAX_PARAMETERS = 1000,
+    MAX_LISTED_FAULTS = 1000,
     MAX_PARTITIONS = 1000000,
     MAX_SCRIPT_SHAPES = 20000, /* different lists of field names that the scripts of an executor make */
     MAX_LOG_LINES = 1000000,
@@ -21,6 +22,7 @@ enum {
 
 #define MEBIBYTE ((size_t)1 << 20)
 #define MAX_JOB_FILE_SIZE (16 * MEBIBYTE)
+#define MAX_SUBSTITUTED_SIZE (32 * MEBIBYTE)
 #define MAX_BUNDLE_SIZE (128 * MEBIBYTE)
 #define MAX_PARAMETER_SIZE (1 * MEBIBYTE)
 #define MAX_RECORD_SIZE (64 * MEBIBYTE)

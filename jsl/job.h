@@ -3,6 +3,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "common/arena.h"
+#include "jsl/faults.h"
+
 /* Text as the document has it. Its expressions are known to be well formed. */
 typedef struct {
     char *text; /* NULL if the attribute is absent */
@@ -26,6 +29,7 @@ typedef struct {
 } JslErrorClasses;
 
 typedef struct {
+    int line;
     JslText checkpoint_policy, item_count, time_limit, skip_limit, retry_limit;
     GPtrArray *properties;
     JslArtifact *reader, *processor, *writer, *algorithm;
@@ -33,13 +37,15 @@ typedef struct {
 } JslChunk;
 
 typedef struct {
-    JslText partition;
+    JslText partition; /* its position in the plan, where the document gives none */
     GPtrArray *properties;
 } JslPlanEntry;
 
 typedef struct {
     JslText partitions, threads; /* of the static plan, which applies where there is no mapper */
     GPtrArray *entries;          /* of JslPlanEntry */
+    GHashTable *by_number;       /* the entries whose partition is a plain number, by that number */
+    GPtrArray *computed;         /* the others */
     JslArtifact *mapper, *collector, *analyzer, *reducer;
 } JslPartition;
 
@@ -84,20 +90,38 @@ typedef struct {
 typedef struct {
     char *file; /* as messages name it */
     char *id;
+    int line;
     JslText restartable;
     bool declares_parameters;
     GPtrArray *parameters; /* of JslParameter */
     GPtrArray *validators; /* of JslArtifact */
     GPtrArray *properties;
     GPtrArray *listeners;
-    GPtrArray *elements; /* of the job's level */
-    GHashTable *by_id;   /* every element, at any depth */
+    GPtrArray *elements;         /* of the job's level */
+    GHashTable *by_id;           /* every element, at any depth */
+    GPtrArray *all_elements;     /* the same, in document order */
+    GHashTable *used_properties; /* the names that its jobProperties expressions ask for */
+    Arena arena;                 /* these three own the model */
+    GPtrArray *arrays, *tables;
 } JslJob;
 
 /* Fails with batch.config, and a message that lists every fault as "file:line: text", some followed by a hint. */
 JslJob *jsl_parse(const char *file, const char *xml, size_t size, GError **error);
+
+/* The same, for finding further faults: it makes what it can of a faulty document, so required parts may be absent
+ * and expressions malformed. NULL if the document is no job at all. */
+JslJob *jsl_read(const char *xml, size_t size, JslFaults *faults);
+
 void jsl_job_free(JslJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JslJob, jsl_job_free)
+
+/* As the document spells them: "step", "next"... */
+extern const char *const jsl_element_names[];
+extern const char *const jsl_transition_names[];
+extern const char *const jsl_parameter_type_names[];
+
+/* The elements of the job, flow or split that holds this one. */
+const GPtrArray *jsl_siblings(const JslJob *job, const JslElement *element);
 
 /* Whether a transition's `on` matches a whole exit status. */
 bool jsl_pattern_matches(const char *pattern, const char *exit_status);

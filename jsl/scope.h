@@ -18,6 +18,8 @@ typedef struct {
     char *gap;          /* the first expression that has no default and came out empty, or NULL */
     bool per_partition; /* it uses partitionPlan, perhaps through another property */
     bool unknown;       /* it uses a source that is listed as unknown */
+    bool unknown_name;  /* its name does */
+    bool too_long;      /* it outgrew MAX_SUBSTITUTED_SIZE, and is empty */
     int line;
 } JslResolved;
 
@@ -27,8 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JslResolved, jsl_resolved_free)
 typedef enum {
     JSL_PARAMETERS = 1,
     JSL_ENVIRONMENT = 2, /* systemProperties that no setting gives */
-    JSL_PLAN = 4,
+    JSL_PLAN = 4,        /* within a partition; outside one it is known to be empty */
     JSL_CONTEXT = 8,
+    JSL_ALL_SOURCES = 15,
 } JslSource;
 
 /* All zeros defines nothing. What it points to must outlive the scopes. */
@@ -54,6 +57,11 @@ JslScope *jsl_scope_enter_partition(const JslScope *job_scope, const JslElement 
 
 void jsl_scope_free(JslScope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JslScope, jsl_scope_free)
+
+const JslJob *jsl_scope_job(const JslScope *scope);
+
+/* Reports a property of this level that is too long. */
+void jsl_scope_check(const JslScope *scope, JslFaults *faults);
 
 /* The properties of this level alone, as JslResolved, in order. Of two with one name, only the later is here. */
 const GPtrArray *jsl_scope_properties(const JslScope *scope);

@@ -36,5 +36,10 @@ typedef struct {
 
 bool jsl_chunk_settings(const JslChunk *chunk, const JslScope *step_scope, JslChunkSettings *settings, GError **error);
 
+/* The same three, for gathering the faults of a whole job. */
+JslJobSettings jsl_job_settings_read(const JslJob *job, const JslScope *job_scope, JslFaults *faults);
+JslStepSettings jsl_step_settings_read(const JslElement *step, const JslScope *job_scope, JslFaults *faults);
+JslChunkSettings jsl_chunk_settings_read(const JslChunk *chunk, const JslScope *step_scope, JslFaults *faults);
+
 /* Whether the list accepts an error of that class. */
 bool jsl_classes_accept(const JslErrorClasses *classes, const JslScope *step_scope, const char *error_class);
