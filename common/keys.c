@@ -34,7 +34,7 @@ KeyRole key_role_named(const char *name)
     return KEY_NONE;
 }
 
-static char *key_path(const char *folder, KeyRole role)
+char *key_path(const char *folder, KeyRole role)
 {
     return g_strdup_printf("%s/%s.key", folder, role_names[role]);
 }

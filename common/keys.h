@@ -13,6 +13,9 @@ typedef struct Key Key;
 /* Makes the folder, and a ROLE.key in it for each role. Refuses to replace one. */
 bool keys_generate(const char *folder, GError **error);
 
+/* Where keys_generate() puts the key of that role. */
+char *key_path(const char *folder, KeyRole role);
+
 Key *key_load(const char *path, GError **error);
 void key_free(Key *key);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Key, key_free)

@@ -1,0 +1,171 @@
+/* The commands that list: jobs, instances, executions and workers. */
+#include <inttypes.h>
+
+#include "batchctl/commands.h"
+#include "batchctl/job_source.h"
+#include "batchctl/table.h"
+#include "batchctl/words.h"
+#include "common/view.h"
+
+enum { USUAL_LIMIT = 100, MOST_IDS_SHOWN = 5 };
+
+typedef struct {
+    Request__Verb verb;
+    const char *field; /* of the Response, and what the rows are called */
+    const char *headings;
+    void (*add_row)(Table *table, const void *row);
+} Listing;
+
+static void add_job(Table *table, const void *row)
+{
+    const JobInfo *job = row;
+    table_add(table, job->job_name);
+    table_take(table, words_for_count(job->instance_count));
+    table_add_id(table, job->last_execution_id);
+    table_take(table, words_for_time(job->last_launch_time));
+    table_take(table, words_for_list(job->deployed_as, job->n_deployed_as));
+}
+
+static char *latest_ids(const uint64_t *ids, size_t count)
+{
+    size_t first = count > MOST_IDS_SHOWN ? count - MOST_IDS_SHOWN : 0;
+    GString *text = g_string_new(first ? "..." : "");
+    for (size_t i = first; i < count; i++)
+        g_string_append_printf(text, "%s%" PRIu64, text->len ? ", " : "", ids[i]);
+    return g_string_free(text, false);
+}
+
+static void add_instance(Table *table, const void *row)
+{
+    const InstanceInfo *instance = row;
+    table_add_id(table, instance->instance_id);
+    table_add(table, instance->job_name);
+    table_add_status(table, instance->batch_status);
+    table_take(table, words_for_time(instance->create_time));
+    table_take(table, latest_ids(instance->execution_ids, instance->n_execution_ids));
+    table_take(table, words_for_pairs(instance->parameters, instance->n_parameters));
+}
+
+static void add_execution(Table *table, const void *row)
+{
+    const ExecutionInfo *execution = row;
+    table_add_id(table, execution->execution_id);
+    table_add(table, execution->job_name);
+    table_add_id(table, execution->instance_id);
+    table_add_status(table, execution->batch_status);
+    table_take(table, words_for_time(execution->create_time));
+    table_take(table, words_for_span(execution->start_time, execution->end_time));
+    table_take(table, words_for_pairs(execution->parameters, execution->n_parameters));
+}
+
+static void add_worker(Table *table, const void *row)
+{
+    const WorkerInfo *worker = row;
+    table_add(table, worker->name);
+    table_add(table, worker->host);
+    table_take(table, words_for_count(worker->slots));
+    table_take(table, words_for_count(worker->busy));
+    table_take(table, words_for_time(worker->join_time));
+    table_add(table, worker->draining ? "draining" : NULL);
+    table_take(table, words_for_list(worker->labels, worker->n_labels));
+}
+
+static void print_rows(const Invocation *invocation, const Listing *listing, void *const *rows, size_t count)
+{
+    if (invocation->options.json) {
+        BatchValue list = value_list(invocation->arena, count);
+        for (size_t i = 0; i < count; i++)
+            list.as.many.values[i] = view_of_message(invocation->arena, rows[i]);
+        terminal_answer(list);
+    } else if (count) {
+        g_autoptr(Table) table = table_new(listing->headings);
+        for (size_t i = 0; i < count; i++)
+            listing->add_row(table, rows[i]);
+        table_print(table);
+    } else {
+        terminal_print(stderr, PLAIN, "No %s.\n", listing->field);
+    }
+}
+
+static bool read_status(const char *typed, Request *request, GError **error)
+{
+    if (!typed)
+        return true;
+    request->has_status = true;
+    for (request->status = 0; request->status < status__descriptor.n_values; request->status++)
+        if (g_ascii_strcasecmp(typed, status_name(request->status)) == 0)
+            return true;
+    return fail(error, ERROR_USAGE,
+                "\"%s\" is not a batch status\nhint: They are STARTING, STARTED, STOPPING, STOPPED, FAILED, COMPLETED "
+                "and ABANDONED.",
+                typed);
+}
+
+/* The coordinator knows a job by its id, but people also name it by its file. */
+static bool read_job_name(Invocation *invocation, char **name, GError **error)
+{
+    const char *job = invocation->arguments[0];
+    if (!job || !job_source_is_path(job) || !g_file_test(job, G_FILE_TEST_IS_REGULAR)) {
+        *name = g_strdup(job);
+        return true;
+    }
+    g_autoptr(Launch) source = job_source_find(invocation, job, error);
+    return source && (*name = job_source_name(source, error));
+}
+
+static bool list(Invocation *invocation, const Listing *listing, GError **error)
+{
+    const Options *options = &invocation->options;
+    Request request = request_of(listing->verb, 0);
+    uint64_t limit = USUAL_LIMIT;
+    g_autofree char *name = NULL;
+    if (!option_number("--limit", options->limit, 0, INT32_MAX, &limit, error) ||
+        !option_number("--offset", options->offset, 0, INT32_MAX, &request.offset, error) ||
+        !read_status(options->status, &request, error) || !read_job_name(invocation, &name, error))
+        return false;
+    request.name = name;
+    request.limit = (uint32_t)limit + 1; /* to learn whether there are more */
+    g_autoptr(Response) response = invocation_ask(invocation, &request, error);
+    if (!response)
+        return false;
+
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(&response__descriptor, listing->field);
+    size_t count = G_STRUCT_MEMBER(size_t, response, field->quantifier_offset);
+    /* The workers always come all at once. */
+    size_t first = listing->verb == REQUEST__VERB__WORKERS ? MIN(request.offset, count) : 0;
+    void **rows = count ? G_STRUCT_MEMBER(void **, response, field->offset) + first : NULL;
+    print_rows(invocation, listing, rows, MIN(count - first, limit));
+    if (count - first > limit && !options->limit)
+        terminal_print(stderr, PLAIN, "There are more: add --offset %" PRIu64 ", or a higher --limit.\n",
+                       request.offset + limit);
+    return true;
+}
+
+bool command_jobs(Invocation *invocation, GError **error)
+{
+    static const Listing jobs = {REQUEST__VERB__JOBS, "jobs", "JOB|>INSTANCES|>LAST EXECUTION|LAUNCHED|DEPLOYED AS",
+                                 add_job};
+    return list(invocation, &jobs, error);
+}
+
+bool command_instances(Invocation *invocation, GError **error)
+{
+    static const Listing instances = {REQUEST__VERB__INSTANCES, "instances",
+                                      ">INSTANCE|JOB|STATUS|CREATED|EXECUTIONS|PARAMETERS", add_instance};
+    return list(invocation, &instances, error);
+}
+
+bool command_executions(Invocation *invocation, GError **error)
+{
+    static const Listing executions = {REQUEST__VERB__EXECUTIONS, "executions",
+                                       ">ID|JOB|>INSTANCE|STATUS|CREATED|>TIME|PARAMETERS", add_execution};
+    return list(invocation, &executions, error);
+}
+
+bool command_workers(Invocation *invocation, GError **error)
+{
+    static const Listing workers = {REQUEST__VERB__WORKERS, "workers", "WORKER|HOST|>SLOTS|>BUSY|JOINED|STATE|LABELS",
+                                    add_worker};
+    return list(invocation, &workers, error);
+}

@@ -1,0 +1,24 @@
+/* local.h: local mode as a command sees it: a state folder, and a keeper to start whenever its lock is free. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Local Local;
+
+/* `state` may be NULL and `slots` 0, for the defaults. Unless it `may_start`, nothing is created or started, and
+ * whatever would have done so fails with ERROR_NOT_RUNNING. */
+Local *local_open(const char *state, unsigned slots, bool may_start, GError **error);
+void local_free(Local *local);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Local, local_free)
+
+char *local_endpoint(const Local *local);
+char *local_log_path(const Local *local);
+
+/* Call it often while there is no connection. Starts a keeper if none runs, and fails if starting doesn't help. */
+bool local_ensure_running(Local *local, GError **error);
+
+/* Call it when the coordinator has answered. */
+void local_confirm(Local *local);
+
+/* Returns when the processes that last answered are all gone. */
+bool local_await_end(Local *local, GError **error);

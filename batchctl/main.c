@@ -1,0 +1,45 @@
+/* batchctl: launches jobs and looks after them. */
+#include <errno.h>
+
+#include "batchctl/command_line.h"
+#include "batchctl/keeper.h"
+#include "batchctl/terminal.h"
+
+static int exit_code_of(const GError *error)
+{
+    static const struct {
+        const char *error_class;
+        int code;
+    } codes[] = {
+        {ERROR_REFUSED, EXIT_REFUSED},
+        {ERROR_UNREACHABLE, EXIT_UNREACHABLE},
+        {ERROR_COMPLETED, EXIT_ALREADY_COMPLETED},
+        {ERROR_INTERRUPTED, EXIT_INTERRUPTED},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+        if (error_is(error, codes[i].error_class))
+            return codes[i].code;
+    return EXIT_USAGE;
+}
+
+/* A reader that has seen enough, as `head` soon has, is no fault. */
+static bool flush_output(GError **error)
+{
+    return fflush(stdout) == 0 || errno == EPIPE || fail_errno(error, "cannot write the output");
+}
+
+int main(int argc, char **argv)
+{
+    program_init("batchctl");
+    if (argc == 4 && g_str_equal(argv[1], KEEPER_ARGUMENT))
+        return keeper_main(argv[2], argv[3]);
+
+    g_auto(Arena) arena = {0};
+    g_auto(Invocation) invocation = {.arena = &arena};
+    g_autoptr(GError) error = NULL;
+    const Command *command = command_line_read(argv, &invocation, &error);
+    if (command && command->run(&invocation, &error) && flush_output(&error))
+        return invocation.exit_code;
+    terminal_note("%s", error->message);
+    return invocation.exit_code ? invocation.exit_code : exit_code_of(error);
+}
