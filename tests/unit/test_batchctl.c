@@ -1,0 +1,123 @@
+/* The parts of batchctl that need no coordinator. */
+#include <glib/gstdio.h>
+
+#include "batchctl/append_only_file.h"
+#include "batchctl/progress.h"
+#include "batchctl/terminal.h"
+#include "batchctl/words.h"
+
+static const struct EscapeCase {
+    const char *path, *text, *shown;
+    size_t width;
+} escape_cases[] = {
+    {"/escape/plain-text-stays", "Zoë", "Zoë", 3},
+    {"/escape/wide-characters", "給与", "給与", 4},
+    {"/escape/combining-mark", "e\xcc\x81", "e\xcc\x81", 1},
+    {"/escape/escape-sequence", "\033[2J", "\\u001b[2J", 9},
+    {"/escape/line-breaks", "a\r\n\tb", "a\\r\\n\\tb", 8},
+    {"/escape/eight-bit-control", "\xc2\x9b", "\\u009b", 6},
+    {"/escape/line-separator", "\xe2\x80\xa8", "\\u2028", 6},
+    {"/escape/stray-bytes", "\x9b\xff", "\\x9b\\xff", 8},
+    {"/escape/cut-character", "a\xe2\x82", "a\\xe2\\x82", 9},
+};
+
+static void check_escape(const void *row)
+{
+    const struct EscapeCase *c = row;
+    g_autofree char *shown = terminal_escape(c->text);
+    g_assert_cmpstr(shown, ==, c->shown);
+    g_assert_cmpuint(terminal_width(shown), ==, c->width);
+}
+
+static const struct NumberCase {
+    const char *path;
+    int64_t number;
+    const char *count, *rate, *duration;
+} number_cases[] = {
+    {"/words/zero", 0, "0", "0.0", "0ms"},
+    {"/words/hundreds", 999, "999", "999", "999ms"},
+    {"/words/thousands", 59999, "59,999", "60.0k", "59.9s"},
+    {"/words/nearly-a-million", 999999, "999,999", "1.0M", "16m39s"},
+    {"/words/millions", 7500000, "7,500,000", "7.5M", "2h05m"},
+};
+
+static void check_number(const void *row)
+{
+    const struct NumberCase *c = row;
+    g_autofree char *count = words_for_count((uint64_t)c->number);
+    g_autofree char *rate = words_for_rate((double)c->number);
+    g_autofree char *duration = words_for_duration(c->number);
+    g_assert_cmpstr(count, ==, c->count);
+    g_assert_cmpstr(rate, ==, c->rate);
+    g_assert_cmpstr(duration, ==, c->duration);
+}
+
+static void progress_follows_recent_speed(void)
+{
+    static const struct {
+        Millis time;
+        uint64_t rows;
+        double share;
+        const char *line;
+    } moments[] = {
+        {0, 1000, 0, "payroll  pay  1,000 rows  1/4 partitions"},
+        {1000, 3000, 0.25, "payroll  pay  3,000 rows  2.0k/s  25%  3.0s left  1/4 partitions"},
+        {5000, 11000, 0.5, "payroll  pay  11,000 rows  2.0k/s  50%  5.0s left  1/4 partitions"},
+        {10000, 11500, 0.625, "payroll  pay  11,500 rows  100/s  62%  15.0s left  1/4 partitions"},
+        {11000, 9000, 0.5, "payroll  pay  9,000 rows  50%  1/4 partitions"},
+    };
+    g_autoptr(ExecutionInfo) execution = message_new(&execution_info__descriptor);
+    execution->job_name = g_strdup("payroll");
+    execution->batch_status = STATUS__STARTED;
+    StepInfo *step = message_new(&step_info__descriptor);
+    APPEND(execution, steps, step);
+    step->step_execution_id = 1;
+    step->step_name = g_strdup("pay");
+    step->partition_count = 4;
+    step->partitions_completed = 1;
+    Progress progress = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(moments); i++) {
+        step->metrics->read_count = moments[i].rows;
+        step->progress = moments[i].share;
+        g_autofree char *line = progress_line(&progress, execution, moments[i].time);
+        g_assert_cmpstr(line, ==, moments[i].line);
+    }
+}
+
+static const struct MendCase {
+    const char *path, *name, *bytes;
+    size_t size, kept;
+} mend_cases[] = {
+    {"/mend/zeros-go", "a.1.incr.aof", "$1\r\n\0\r\n\0\0\0", 10, 7},
+    {"/mend/only-zeros", "a.1.incr.aof", "\0\0", 2, 0},
+    {"/mend/empty", "a.1.incr.aof", "", 0, 0},
+    {"/mend/snapshot-stays", "a.1.base.rdb", "REDIS\0\0", 7, 7},
+};
+
+static void check_mend(const void *row)
+{
+    const struct MendCase *c = row;
+    const char *folder = g_get_user_data_dir();
+    g_assert_true(append_only_file_mend(folder, NULL));
+    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    g_autofree char *path = g_build_filename(folder, c->name, NULL);
+    g_assert_true(g_file_set_contents(path, c->bytes, (gssize)c->size, NULL));
+    g_assert_true(append_only_file_mend(folder, NULL));
+    g_autofree char *left = NULL;
+    size_t size = 0;
+    g_assert_true(g_file_get_contents(path, &left, &size, NULL));
+    g_assert_cmpmem(left, size, c->bytes, c->kept);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(escape_cases); i++)
+        g_test_add_data_func(escape_cases[i].path, &escape_cases[i], check_escape);
+    for (size_t i = 0; i < G_N_ELEMENTS(number_cases); i++)
+        g_test_add_data_func(number_cases[i].path, &number_cases[i], check_number);
+    for (size_t i = 0; i < G_N_ELEMENTS(mend_cases); i++)
+        g_test_add_data_func(mend_cases[i].path, &mend_cases[i], check_mend);
+    g_test_add_func("/progress/follows-recent-speed", progress_follows_recent_speed);
+    return g_test_run();
+}
