@@ -1,0 +1,224 @@
+#include "worker/artifacts/csv/line.h"
+
+#include <string.h>
+
+#include "common/digits.h"
+#include "common/error.h"
+#include "common/value.h"
+#include "common/value_text.h"
+
+enum {
+    LANES = sizeof(ByteVector),
+    SHORT_TEXT = 2 * LANES,
+    FIELD_ROOM = SHORT_TEXT + LANES, /* that a short field and its delimiter may overwrite */
+    SMALLEST_PAGE = 4096,
+};
+
+static bool set_delimiter(CsvStyle *style, const char *given, GError **error)
+{
+    const char *delimiter = g_ascii_strcasecmp(given, "tab") == 0 || g_str_equal(given, "\\t") ? "\t" : given;
+    if (!g_utf8_validate(delimiter, -1, NULL) || g_utf8_strlen(delimiter, -1) != 1)
+        return fail(error, "batch.config", "delimiter \"%s\" is not one character\nhint: For a tab, write \"tab\".",
+                    given);
+    if (g_ascii_isdigit(*delimiter) || strchr("\".\r\n", *delimiter))
+        return fail(error, "batch.config", "the delimiter cannot be a quote, a digit, a full stop or a line end");
+    style->delimiter_size = g_strlcpy(style->delimiter, delimiter, sizeof style->delimiter);
+    memset(&style->delimiters, style->delimiter_size == 1 ? *delimiter : '"', sizeof style->delimiters);
+    return true;
+}
+
+bool csv_style_init(CsvStyle *style, const char *delimiter, const char *dialect, GError **error)
+{
+    *style = (CsvStyle){.excel = g_ascii_strcasecmp(dialect, "excel") == 0};
+    if (!style->excel && g_ascii_strcasecmp(dialect, "plain") != 0)
+        return fail(error, "batch.config", "dialect \"%s\" is not known\nhint: It is \"plain\" or \"excel\".", dialect);
+    return set_delimiter(style, delimiter, error);
+}
+
+/* Makes room after the text, and returns its end. */
+static inline char *reserve(GString *text, size_t room)
+{
+    size_t length = text->len;
+    if (G_UNLIKELY(length + room >= text->allocated_len))
+        g_string_set_size(text, length + room)->len = length;
+    return text->str + length;
+}
+
+/* The lanes after `size` hold anything. A load that stays in its page can't fault, and is much faster than one that
+ * branches on the size. */
+__attribute__((no_sanitize("address"))) static inline ByteVector load(const char *data, size_t size)
+{
+    typedef ByteVector Unaligned __attribute__((aligned(1), may_alias));
+    if (G_LIKELY((uintptr_t)data % SMALLEST_PAGE <= SMALLEST_PAGE - LANES))
+        return *(const Unaligned *)data;
+    ByteVector bytes = {0};
+    memcpy(&bytes, data, MIN(size, LANES));
+    return bytes;
+}
+
+static inline bool any(ByteVector lanes)
+{
+    uint64_t halves[2];
+    memcpy(halves, &lanes, sizeof halves);
+    return (halves[0] | halves[1]) != 0;
+}
+
+/* A lane is set if it ever held such a byte. */
+typedef struct {
+    ByteVector syntax, non_ascii;
+} Findings;
+
+/* Overwrites up to LANES bytes more. */
+static inline Findings copy_and_scan(const CsvStyle *style, const char *data, size_t size, char *out)
+{
+    static const signed char first_lanes[2 * LANES] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    Findings found = {0};
+    for (size_t at = 0; at < size; at += LANES) {
+        ByteVector bytes = load(data + at, size - at), wanted;
+        memcpy(out + at, &bytes, LANES);
+        memcpy(&wanted, first_lanes + LANES - MIN(size - at, LANES), LANES);
+        found.syntax |= wanted & ((bytes == style->delimiters) | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
+        found.non_ascii |= wanted & (bytes < 0);
+    }
+    return found;
+}
+
+/* GLib stops at a NUL, which is a character like any other here. */
+static bool is_utf8(const char *data, size_t size)
+{
+    const char *end = data + size;
+    while (!g_utf8_validate_len(data, (size_t)(end - data), &data))
+        if (*data++ != '\0')
+            return false;
+    return true;
+}
+
+static bool is_negative_number(BatchBytes text)
+{
+    size_t digits = 0, points = 0;
+    for (size_t i = 1; i < text.size; i++) {
+        digits += g_ascii_isdigit(text.data[i]);
+        points += text.data[i] == '.' || text.data[i] == ',';
+    }
+    return text.data[0] == '-' && digits > 0 && points <= 1 && 1 + digits + points == text.size;
+}
+
+/* A spreadsheet may pass over spaces before it looks for a formula. */
+static bool is_formula(BatchBytes text)
+{
+    size_t at = 0;
+    while (at < text.size && (text.data[at] == ' ' || text.data[at] == '\n'))
+        at++;
+    return at < text.size && text.data[at] && strchr("=+-@\t\r", text.data[at]) && !is_negative_number(text);
+}
+
+static char *write_quoted(BatchBytes field, bool defused, char *out)
+{
+    *out++ = '"';
+    *out = '\'';
+    out += defused;
+    for (size_t i = 0; i < field.size; i++) {
+        char byte = field.data[i];
+        out[0] = byte;
+        out[1] = '"';
+        out += 1 + (byte == '"');
+    }
+    *out = '"';
+    return out + 1;
+}
+
+/* An apostrophe before a field makes a spreadsheet take it as text. Returns false if the field is not UTF-8. */
+static bool append_field(const CsvStyle *style, BatchBytes field, bool defused, bool quoted, GString *text)
+{
+    char *out = reserve(text, 2 * field.size + FIELD_ROOM);
+    *out = '\'';
+    Findings found = copy_and_scan(style, field.data, field.size, out + defused);
+    quoted |= any(found.syntax) || (defused && *style->delimiter == '\'');
+    if (any(found.non_ascii)) {
+        if (!is_utf8(field.data, field.size))
+            return false;
+        quoted |= style->delimiter_size > 1 && memmem(field.data, field.size, style->delimiter, style->delimiter_size);
+    }
+    out = quoted ? write_quoted(field, defused, out) : out + defused + field.size;
+    text->len = (size_t)(out - text->str);
+    return true;
+}
+
+static bool append_value(const CsvStyle *style, const BatchValue *value, bool quoted, GString *text)
+{
+    if (value->type == BATCH_TEXT || value->type == BATCH_BYTES) {
+        BatchBytes field = {value->as.text, value->length};
+        return append_field(style, field, style->excel && is_formula(field), quoted, text);
+    }
+    if (value_is_container(value)) {
+        g_autoptr(GString) json = g_string_new(NULL);
+        value_append_text(json, value);
+        return append_field(style, (BatchBytes){json->str, json->len}, false, quoted, text);
+    }
+    char room[SCALAR_TEXT_ROOM];
+    return append_field(style, (BatchBytes){room, (size_t)(scalar_format(value, room) - room)}, false, quoted, text);
+}
+
+/* Writes the values that most files consist of, within FIELD_ROOM. Returns the end, or NULL for any other value. */
+static inline char *write_short(const CsvStyle *style, const BatchValue *value, char *out)
+{
+    if (is_short_decimal(value))
+        return digits_format_short((uint32_t)value->as.decimal.low, value->scale, out);
+    if (value->type == BATCH_TEXT && value->length <= SHORT_TEXT && !style->excel) {
+        size_t size = value->length;
+        Findings found = copy_and_scan(style, value->as.text, size, out);
+        return any(found.syntax | found.non_ascii) ? NULL : out + size;
+    }
+    if (is_short_int(value))
+        return digits_format_short((uint32_t)value->as.integer, 0, out);
+    return value->type == BATCH_NULL ? out : NULL;
+}
+
+static bool is_blank(const BatchValue *values, size_t count)
+{
+    for (const BatchValue *value = values; value < values + count; value++) {
+        if (value->type != BATCH_NULL && value->type != BATCH_TEXT && value->type != BATCH_BYTES)
+            return false;
+        for (size_t i = 0; value->type != BATCH_NULL && i < value->length; i++)
+            if (value->as.text[i] != ' ' && value->as.text[i] != '\t')
+                return false;
+    }
+    return true;
+}
+
+/* Readers pass over a blank line, unless its fields are quoted. */
+static void append_blank_line(const CsvStyle *style, const BatchValue *values, size_t count, GString *text)
+{
+    for (size_t i = 0; i < MAX(count, 1); i++) {
+        if (i > 0)
+            g_string_append(text, style->delimiter);
+        append_value(style, count > 0 ? &values[i] : &(BatchValue){0}, true, text);
+    }
+    g_string_append(text, style->excel ? "\r\n" : "\n");
+}
+
+size_t csv_append_line(const CsvStyle *restrict style, const BatchValue *values, size_t count, GString *text)
+{
+    if (G_UNLIKELY(is_blank(values, count))) {
+        append_blank_line(style, values, count, text);
+        return count;
+    }
+    char *out = reserve(text, count * FIELD_ROOM);
+    for (size_t i = 0; i < count; i++) {
+        char *end = write_short(style, &values[i], out);
+        if (!end) {
+            text->len = (size_t)(out - text->str);
+            if (!append_value(style, &values[i], false, text))
+                return i;
+            end = reserve(text, (count - i) * FIELD_ROOM);
+        }
+        memcpy(end, style->delimiter, sizeof style->delimiter);
+        out = end + style->delimiter_size;
+    }
+    out -= style->delimiter_size;
+    *out = '\r';
+    out += style->excel;
+    memcpy(out, "\n", 2);
+    text->len = (size_t)(out + 1 - text->str);
+    return count;
+}

@@ -1,0 +1,22 @@
+/* line.h: a row of values as a line of CSV. */
+#pragma once
+#include <glib.h>
+
+#include "common/value_type.h"
+
+/* Sixteen bytes that are compared at once, with whatever instructions the processor has for that. */
+typedef signed char ByteVector __attribute__((vector_size(16)));
+
+typedef struct {
+    char delimiter[8]; /* one character */
+    size_t delimiter_size;
+    ByteVector delimiters; /* it in every lane, if it is ASCII */
+    bool excel;
+} CsvStyle;
+
+/* Takes the writer's properties of those names. Fails with batch.config. */
+bool csv_style_init(CsvStyle *style, const char *delimiter, const char *dialect, GError **error);
+
+/* Returns how many values are sound. If that is fewer than `count`, the next one holds text that is not UTF-8, and the
+ * line is unfinished. */
+size_t csv_append_line(const CsvStyle *style, const BatchValue *values, size_t count, GString *text);

@@ -1,0 +1,255 @@
+#include "worker/artifacts/file/output_publish.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/collections.h"
+#include "worker/artifacts/builtin.h"
+#include "worker/artifacts/file/output_blocks.h"
+#include "worker/artifacts/file/output_position.h"
+
+typedef struct {
+    const OutputPath *path;
+    const OutputFrame *frame;
+    BatchPiece *pieces;
+    OutputPosition *positions; /* of the pieces */
+    size_t count;
+    size_t first; /* the first piece with records, or `count` */
+
+    char *temporary;
+    BlockWriter writer;
+    const Segment *adopted; /* the segment that the temporary file is a link to, or NULL */
+    size_t damaged;
+} Join;
+
+static void join_clear(Join *join)
+{
+    block_file_close(&join->writer.file);
+    if (join->temporary)
+        unlink(join->temporary);
+    g_free(join->temporary);
+    for (size_t i = 0; i < join->count; i++)
+        output_position_clear(&join->positions[i]);
+    g_free(join->positions);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Join, join_clear)
+
+static char *describe_fields(const BatchSchema *fields)
+{
+    return fields && fields->count > 0 ? g_strjoinv(", ", (char **)fields->names) : g_strdup("no names");
+}
+
+static bool fail_on_fields(const Join *join, const OutputPosition *other, GError **error)
+{
+    const OutputPosition *first = &join->positions[join->first];
+    g_autofree char *expected = describe_fields(first->fields), *found = describe_fields(other->fields);
+    return fail(
+        error, "batch.config",
+        "the items for \"%s\" differ in their fields: partition %u began with (%s), but partition %u with (%s)\n"
+        "hint: List the fields in the writer's \"columns\" property, and run the job with --new.",
+        join->path->given, first->partition, expected, other->partition, found);
+}
+
+static bool read_positions(Join *join, GError **error)
+{
+    join->positions = g_new0(OutputPosition, join->count);
+    join->first = join->count;
+    for (size_t i = 0; i < join->count; i++) {
+        OutputPosition *position = &join->positions[i];
+        if (!output_position_unpack(&join->pieces[i].position, position, error))
+            return false;
+        if (position->segments->len == 0)
+            continue;
+        join->first = MIN(join->first, i);
+        if (position->fields != join->positions[join->first].fields)
+            return fail_on_fields(join, position, error);
+    }
+    return true;
+}
+
+/* The first segment becomes the output, and the rest are appended to it, which saves writing its bytes again. Only one
+ * publisher may ever do that: if a second did, the first could wake and write into the published file. The ".taken"
+ * link says that one has, and outlives a seal. */
+static bool adopt_first_segment(Join *join)
+{
+    if (join->first == join->count || !join->pieces[join->first].settled)
+        return false;
+    const OutputPosition *position = &join->positions[join->first];
+    const Segment *segment = &g_array_index(position->segments, Segment, 0);
+    g_autofree char *path = output_path_segment(join->path, position->partition, segment->attempt);
+    g_autofree char *taken = g_strconcat(path, ".taken", NULL);
+    if (link(path, taken) != 0 || link(path, join->temporary) != 0)
+        return false;
+    join->adopted = segment;
+    return true;
+}
+
+static bool make_temporary(Join *join, uint64_t attempt, GError **error)
+{
+    join->temporary = output_path_temporary(join->path, attempt);
+    if (adopt_first_segment(join))
+        return true;
+    int fd = output_path_create(join->path, join->temporary);
+    return (fd >= 0 && block_writer_open(&join->writer, fd, 0)) || output_path_fail(join->path, error);
+}
+
+/* Once a piece is damaged nothing will be published, and the rest are only verified. */
+static bool append(Join *join, const char *data, size_t size, GError **error)
+{
+    return join->damaged > 0 || block_writer_add(&join->writer, data, size) || output_path_fail(join->path, error);
+}
+
+static bool append_string(Join *join, const GString *bytes, GError **error)
+{
+    return append(join, bytes->str, bytes->len, error);
+}
+
+typedef struct {
+    BlockReader reader;
+    SegmentHasher hasher;
+} SegmentScan;
+
+static void segment_scan_clear(SegmentScan *scan)
+{
+    block_file_close(&scan->reader.file);
+    hasher_clear(&scan->hasher.rest);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SegmentScan, segment_scan_clear)
+
+/* Computing a segment again mends its loss, but not a lack of permission or memory. */
+static bool is_damage(const char *path, GError **error)
+{
+    return errno == ENOENT || errno == ENODATA || errno == EIO || fail_errno(error, "cannot read \"%s\"", path);
+}
+
+/* Verifies the segment, and appends all but its first `skip` bytes. Damage is not an error, but leaves `sound` false.
+ */
+static bool copy_segment(Join *join, const char *path, Segment segment, uint64_t skip, bool *sound, GError **error)
+{
+    *sound = false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (fd < 0)
+        return is_damage(path, error);
+    g_auto(SegmentScan) scan = {0};
+    block_reader_open(&scan.reader, fd, segment.length);
+    segment_hasher_start(&scan.hasher, (Segment){0}, (BatchBytes){"", 0});
+    for (BatchBytes block; scan.hasher.segment.length < segment.length;) {
+        if (!block_reader_next(&scan.reader, &block))
+            return is_damage(path, error);
+        segment_hasher_add(&scan.hasher, block.data, block.size);
+        size_t skipped = MIN(skip, block.size);
+        skip -= skipped;
+        if (!append(join, block.data + skipped, block.size - skipped, error))
+            return false;
+    }
+    *sound = segment_hasher_matches(&scan.hasher, segment);
+    return true;
+}
+
+static bool open_adopted(Join *join, GError **error)
+{
+    int fd = open(join->temporary, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    return (fd >= 0 && block_writer_open(&join->writer, fd, join->adopted->length)) ||
+           output_path_fail(join->path, error);
+}
+
+static bool join_piece(Join *join, size_t index, GError **error)
+{
+    const OutputPosition *position = &join->positions[index];
+    bool follows = index != join->first, sound = true;
+    if (follows && position->segments->len > 0 && !append_string(join, join->frame->separator, error))
+        return false;
+    for (size_t i = 0; sound && i < position->segments->len; i++) {
+        const Segment *segment = &g_array_index(position->segments, Segment, i);
+        bool in_place = segment == join->adopted;
+        uint64_t skip = in_place ? segment->length : follows && i == 0 ? position->head_size : 0;
+        g_autofree char *path = output_path_segment(join->path, position->partition, segment->attempt);
+        if (!copy_segment(join, path, *segment, skip, &sound, error))
+            return false;
+        if (in_place && sound && !open_adopted(join, error))
+            return false;
+    }
+    join->pieces[index].damaged = !sound;
+    join->damaged += !sound;
+    return true;
+}
+
+static bool join_pieces(Join *join, GError **error)
+{
+    if (join->first == join->count && !append_string(join, join->frame->empty_head, error))
+        return false;
+    for (size_t i = join->first; i < join->count; i++)
+        if (!join_piece(join, i, error))
+            return false;
+    if (join->damaged > 0)
+        return fail(
+            error, "batch.io",
+            "the hidden files that hold the output \"%s\" are missing or damaged, for %zu of %zu partitions\n"
+            "hint: All workers of a step must share the folder \"%s\", and nothing else may change those files.",
+            join->path->given, join->damaged, join->count, join->path->folder);
+    return append_string(join, join->frame->tail, error);
+}
+
+static bool complete_temporary(Join *join, GError **error)
+{
+    BlockWriter *writer = &join->writer;
+    return (block_writer_flush(writer) && output_path_inherit(join->path, writer->file.fd) &&
+            fsync(writer->file.fd) == 0) ||
+           output_path_fail(join->path, error);
+}
+
+/* After a failure, what was appended to an adopted segment would only take up the room that the next try needs. */
+static void shrink_adopted(Join *join)
+{
+    bool extended = join->adopted && join->writer.file.open;
+    block_file_close(&join->writer.file);
+    if (extended && truncate(join->temporary, (off_t)join->adopted->length) != 0)
+        g_debug("%s stays long until it is discarded", join->temporary);
+}
+
+static bool write_output(Join *join, GError **error)
+{
+    if (!join_pieces(join, error) || !complete_temporary(join, error)) {
+        shrink_adopted(join);
+        return false;
+    }
+    return (rename(join->temporary, join->path->real) == 0 && folder_sync(join->path->folder)) ||
+           output_path_fail(join->path, error);
+}
+
+/* The list must be older than the confirmation. Then it can't name a file of a later attempt, however long this one is
+ * frozen before it removes them. */
+static bool confirm_and_remove(BatchContext *ctx, const GPtrArray *paths)
+{
+    if (!batch_confirm(ctx))
+        return false;
+    FOR_EACH (const char, path, paths)
+        if (unlink(path) != 0 && errno != ENOENT)
+            return batch_fail(ctx, "batch.io", "cannot remove \"%s\": %s", path, g_strerror(errno));
+    return true;
+}
+
+bool output_publish(BatchContext *ctx, const OutputPath *path, const OutputFrame *frame, BatchPiece *pieces,
+                    size_t count)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(Join) join = {.path = path, .frame = frame, .pieces = pieces, .count = count};
+    if (!read_positions(&join, &error) || !output_path_prepare(path, &error))
+        return builtin_fail(ctx, error);
+    /* An earlier publisher whose temporary file is gone has nothing to rename. */
+    g_autoptr(GPtrArray) earlier = output_path_list(path, HIDDEN_TEMPORARY, &error);
+    if (!earlier || !make_temporary(&join, batch_attempt(ctx)->id, &error))
+        return builtin_fail(ctx, error);
+    return confirm_and_remove(ctx, earlier) && (write_output(&join, &error) || builtin_fail(ctx, error));
+}
+
+bool output_remove_hidden(BatchContext *ctx, const OutputPath *path, HiddenKind kind)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) paths = output_path_list(path, kind, &error);
+    if (!paths)
+        return builtin_fail(ctx, error);
+    return paths->len == 0 || confirm_and_remove(ctx, paths);
+}
