@@ -18,7 +18,7 @@ struct ArenaBlock {
 
 void *arena_alloc_block(Arena *arena, size_t size)
 {
-    bool alone = size >= BLOCK_SIZE / 2;
+    bool alone = size + 1 > BLOCK_SIZE / 2;
     struct ArenaBlock *block = alone ? NULL : arena->idle;
     if (block) {
         arena->idle = block->next;
