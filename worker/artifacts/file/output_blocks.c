@@ -160,7 +160,8 @@ bool block_reader_next(BlockReader *reader, BatchBytes *bytes)
         if (!transfer_start(file, LIO_READ, reader->requested * OUTPUT_BLOCK_SIZE))
             return false;
 
-    uint64_t offset = MIN(reader->length, reader->delivered++ * OUTPUT_BLOCK_SIZE);
+    uint64_t offset = MIN(reader->length, reader->delivered * OUTPUT_BLOCK_SIZE);
+    reader->delivered++;
     Block *block = block_at(file, offset);
     *bytes = (BatchBytes){block->data, MIN(reader->length - offset, OUTPUT_BLOCK_SIZE)};
     return block->busy ? transfer_finish(file, block) : transfer_now(file, LIO_READ, block->data, bytes->size, offset);
