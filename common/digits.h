@@ -10,14 +10,13 @@ enum { SHORT_DIGITS = 8, SHORT_LIMIT = 100000000 };
 
 #define ASCII_ZEROS UINT64_C(0x3030303030303030)
 
-/* One digit in each byte, the first in the lowest. Each step halves all the lanes at once, dividing by multiplying. */
+/* The digits of 0 to 9999, one in each byte, the first in the lowest. */
+extern const uint32_t four_digits[10000];
+
+/* The same for eight digits. */
 static inline uint64_t digits_spread(uint32_t number)
 {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (twos - 10 * tens) << 8;
+    return four_digits[number / 10000] | (uint64_t)four_digits[number % 10000] << 32;
 }
 
 /* Overwrites eight bytes. */

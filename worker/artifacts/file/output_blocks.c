@@ -4,9 +4,22 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-enum { DIRECT_ALIGNMENT = 4096 };
+enum { MEMORY_SIZE = BLOCKS_IN_USE * OUTPUT_BLOCK_SIZE };
+
+/* In a huge page a block is one piece of memory, which the disk takes in a single request. */
+static BlockFile block_file_open(int fd, bool may_be_large)
+{
+    BlockFile file = {.open = true, .fd = fd};
+    char *memory = g_aligned_alloc(1, MEMORY_SIZE, MEMORY_SIZE);
+    if (may_be_large)
+        madvise(memory, MEMORY_SIZE, MADV_HUGEPAGE);
+    for (size_t i = 0; i < BLOCKS_IN_USE; i++)
+        file.blocks[i].data = memory + i * OUTPUT_BLOCK_SIZE;
+    return file;
+}
 
 static size_t block_index(uint64_t offset)
 {
@@ -15,10 +28,7 @@ static size_t block_index(uint64_t offset)
 
 static Block *block_at(BlockFile *file, uint64_t offset)
 {
-    Block *block = &file->blocks[block_index(offset)];
-    if (!block->data)
-        block->data = g_aligned_alloc(1, OUTPUT_BLOCK_SIZE, DIRECT_ALIGNMENT);
-    return block;
+    return &file->blocks[block_index(offset)];
 }
 
 /* A file system that refuses the flag is simply used through the cache. */
@@ -89,19 +99,19 @@ static bool transfer_finish(BlockFile *file, Block *block)
 
 void block_file_close(BlockFile *file)
 {
-    for (Block *block = file->blocks; block < file->blocks + BLOCKS_IN_USE; block++) {
-        if (block->busy)
-            transfer_wait(block);
-        g_aligned_free(block->data);
-    }
-    if (file->open)
-        close(file->fd);
+    if (!file->open)
+        return;
+    for (size_t i = 0; i < BLOCKS_IN_USE; i++)
+        if (file->blocks[i].busy)
+            transfer_wait(&file->blocks[i]);
+    g_aligned_free(file->blocks[0].data);
+    close(file->fd);
     *file = (BlockFile){0};
 }
 
 bool block_writer_open(BlockWriter *writer, int fd, uint64_t length)
 {
-    *writer = (BlockWriter){.file = {.open = true, .fd = fd}, .length = length, .flushed = length};
+    *writer = (BlockWriter){.file = block_file_open(fd, true), .length = length, .flushed = length};
     size_t rest = length % OUTPUT_BLOCK_SIZE;
     return transfer_now(&writer->file, LIO_READ, block_at(&writer->file, length)->data, rest, length - rest) &&
            ftruncate(fd, (off_t)length) == 0;
@@ -149,7 +159,7 @@ BatchBytes block_writer_rest(const BlockWriter *writer)
 
 void block_reader_open(BlockReader *reader, int fd, uint64_t length)
 {
-    *reader = (BlockReader){.file = {.open = true, .fd = fd}, .length = length};
+    *reader = (BlockReader){.file = block_file_open(fd, length >= OUTPUT_BLOCK_SIZE), .length = length};
 }
 
 bool block_reader_next(BlockReader *reader, BatchBytes *bytes)
