@@ -11,3 +11,20 @@
     for (GHashTableIter item##_iter, *item##_more = (g_hash_table_iter_init(&item##_iter, (table)), &item##_iter); \
          item##_more; item##_more = NULL)                                                                          \
         for (Type *item = NULL; g_hash_table_iter_next(&item##_iter, NULL, (void **)&(item));)
+
+static inline int name_tree_compare(const void *left, const void *right, void *unused)
+{
+    return g_strcmp0(left, right);
+}
+
+/* A tree whose keys are names that its values own. Add to it with g_tree_replace(). */
+static inline GTree *name_tree_new(GDestroyNotify free_value)
+{
+    return g_tree_new_full(name_tree_compare, NULL, NULL, free_value);
+}
+
+/* In order of key. The tree must not change meanwhile. */
+#define FOR_EACH_IN_TREE(Type, item, tree)                                                  \
+    for (GTreeNode *item##_node = g_tree_node_first(tree); item##_node; item##_node = NULL) \
+        for (Type *item = NULL; item##_node && ((item) = g_tree_node_value(item##_node));   \
+             item##_node = g_tree_node_next(item##_node))

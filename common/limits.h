@@ -14,6 +14,8 @@ enum {
     MAX_VALUE_DEPTH = 100,
     MAX_JOB_DEPTH = 100,
     MAX_PARAMETERS = 1000,
+    MAX_BUNDLE_FILES = 100000,
+    MAX_VALIDATOR_SECONDS = 60,
     MAX_LISTED_FAULTS = 1000,
     MAX_PARTITIONS = 1000000,
     MAX_SCRIPT_SHAPES = 20000, /* different lists of field names that the scripts of an executor make */

@@ -168,6 +168,17 @@ static void look_up_context(Expansion *expansion, const char *name)
 
 static void expand(Expansion *expansion, Slice template, JslSpanKind plain_kind);
 
+/* The default may yet apply, and bring the plan in. */
+static void stand_in_for_unknown(Expansion *expansion, const Piece *piece, size_t length_before)
+{
+    g_autoptr(JslResolved) fallback = resolved_new(0);
+    g_autoptr(GString) text = g_string_new(NULL);
+    expand(&(Expansion){expansion->scope, fallback, text, expansion->room}, piece->fallback, JSL_DATA);
+    expansion->resolved->per_partition |= fallback->per_partition;
+    if (expansion->text->len == length_before)
+        append_data(expansion, "*");
+}
+
 static void expand_expression(Expansion *expansion, const Piece *piece)
 {
     static void (*const look_up[])(Expansion *, const char *) = {[JOB_PARAMETERS] = look_up_parameter,
@@ -181,11 +192,13 @@ static void expand_expression(Expansion *expansion, const Piece *piece)
     resolved->unknown = false;
     g_autofree char *name = slice_copy(piece->name);
     look_up[piece->kind](expansion, name);
-    if (expansion->text->len == length_before) {
+    if (resolved->unknown) {
+        stand_in_for_unknown(expansion, piece, length_before);
+    } else if (expansion->text->len == length_before) {
         append_data(expansion, "");
         if (piece->fallback.start)
             expand(expansion, piece->fallback, JSL_DATA);
-        else if (!resolved->gap && !resolved->unknown)
+        else if (!resolved->gap)
             resolved->gap = slice_copy(piece->text);
     }
     resolved->unknown |= unknown_before;

@@ -17,7 +17,7 @@ typedef struct {
     GArray *spans;      /* of JslSpan, covering the text */
     char *gap;          /* the first expression that has no default and came out empty, or NULL */
     bool per_partition; /* it uses partitionPlan, perhaps through another property */
-    bool unknown;       /* it uses a source that is listed as unknown */
+    bool unknown;       /* it uses a source that is listed as unknown; "*" stands for that part of the text */
     bool unknown_name;  /* its name does */
     bool too_long;      /* it outgrew MAX_SUBSTITUTED_SIZE, and is empty */
     int line;

@@ -1,0 +1,79 @@
+#include "batchctl/prepare/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/limits.h"
+
+enum { MOST_LINKS = 40 };
+
+/* realpath() would not do: the file may not exist yet, and must have the same name once it does. */
+static void follow(GString *resolved, const char *path, int *links_left)
+{
+    if (g_path_is_absolute(path))
+        g_string_truncate(resolved, 0);
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    for (char **part = parts; *part; part++) {
+        if (g_str_equal(*part, "..")) {
+            g_string_truncate(resolved, resolved->len ? (size_t)(strrchr(resolved->str, '/') - resolved->str) : 0);
+        } else if (**part && !g_str_equal(*part, ".")) {
+            size_t parent_length = resolved->len;
+            g_string_append_printf(resolved, "/%s", *part);
+            g_autofree char *target = g_file_read_link(resolved->str, NULL);
+            if (target && (*links_left)-- > 0)
+                follow(g_string_truncate(resolved, parent_length), target, links_left);
+        }
+    }
+}
+
+char *path_resolve(const char *path, const char *directory)
+{
+    g_autofree char *current = g_get_current_dir();
+    GString *resolved = g_string_new(NULL);
+    int links_left = MOST_LINKS;
+    follow(resolved, directory ? directory : current, &links_left);
+    follow(resolved, path, &links_left);
+    return g_string_free(resolved->len ? resolved : g_string_append_c(resolved, '/'), false);
+}
+
+char *path_shown(const char *path)
+{
+    g_autofree char *current = path_resolve(".", NULL);
+    size_t length = strlen(current);
+    return g_strdup(g_str_has_prefix(path, current) && path[length] == '/' ? path + length + 1 : path);
+}
+
+bool path_stays_inside(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    return !g_path_is_absolute(path) && !g_strv_contains((const char *const *)parts, "..");
+}
+
+static bool read_all(int fd, size_t limit, GString *content, GError **error)
+{
+    char block[65536];
+    for (ssize_t got = 0; (got = read(fd, block, sizeof block)) != 0;) {
+        if (got < 0)
+            return fail(error, "batch.config", "cannot read it: %s", g_strerror(errno));
+        if (content->len + (size_t)got > limit)
+            return fail(error, "batch.config", "it is larger than %zu MiB", limit / MEBIBYTE);
+        g_string_append_len(content, block, got);
+    }
+    return true;
+}
+
+GBytes *path_read(const char *path, size_t limit, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        fail(error, "batch.config", "cannot read it: %s", g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GString) content = g_string_new(NULL);
+    bool whole = read_all(fd, limit, content, error);
+    close(fd);
+    return whole ? g_string_free_to_bytes(g_steal_pointer(&content)) : NULL;
+}

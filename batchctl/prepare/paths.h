@@ -1,0 +1,18 @@
+/* paths.h: naming and reading the files that a launch is made from. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+/* The one spelling of a path: absolute, with links followed as far as they exist. A relative `path` starts at
+ * `directory`, or at the current one if that is NULL. */
+char *path_resolve(const char *path, const char *directory);
+
+/* As a message names it: relative, if it lies in the current directory. */
+char *path_shown(const char *path);
+
+/* Whether a path is relative and has no "..". */
+bool path_stays_inside(const char *path);
+
+/* Pipes can be read too. A NUL follows the bytes. Fails with batch.config, in words that leave the naming of the file
+ * to the caller. */
+GBytes *path_read(const char *path, size_t limit, GError **error);
