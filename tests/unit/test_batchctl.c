@@ -1,10 +1,9 @@
 /* The parts of batchctl that need no coordinator. */
-#include <glib/gstdio.h>
-
 #include "batchctl/append_only_file.h"
 #include "batchctl/progress.h"
 #include "batchctl/terminal.h"
 #include "batchctl/words.h"
+#include "common/executor_process.h"
 
 static const struct EscapeCase {
     const char *path, *text, *shown;
@@ -97,9 +96,7 @@ static const struct MendCase {
 static void check_mend(const void *row)
 {
     const struct MendCase *c = row;
-    const char *folder = g_get_user_data_dir();
-    g_assert_true(append_only_file_mend(folder, NULL));
-    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_autofree char *path = g_build_filename(folder, c->name, NULL);
     g_assert_true(g_file_set_contents(path, c->bytes, (gssize)c->size, NULL));
     g_assert_true(append_only_file_mend(folder, NULL));
@@ -107,11 +104,12 @@ static void check_mend(const void *row)
     size_t size = 0;
     g_assert_true(g_file_get_contents(path, &left, &size, NULL));
     g_assert_cmpmem(left, size, c->bytes, c->kept);
+    folder_remove(folder);
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(escape_cases); i++)
         g_test_add_data_func(escape_cases[i].path, &escape_cases[i], check_escape);
     for (size_t i = 0; i < G_N_ELEMENTS(number_cases); i++)
