@@ -27,6 +27,12 @@ static inline void hasher_reset(Hasher *hasher)
     XXH3_64bits_reset(hasher->state);
 }
 
+static inline void hasher_copy(Hasher *to, const Hasher *from)
+{
+    hasher_reset(to);
+    XXH3_copyState(to->state, from->state);
+}
+
 static inline void hasher_add(Hasher *hasher, const void *data, size_t size)
 {
     XXH3_64bits_update(hasher->state, data, size);

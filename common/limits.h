@@ -18,6 +18,7 @@ enum {
     MAX_VALIDATOR_SECONDS = 60,
     MAX_LISTED_FAULTS = 1000,
     MAX_PARTITIONS = 1000000,
+    MAX_COLUMNS = 100000,
     MAX_SCRIPT_SHAPES = 20000, /* different lists of field names that the scripts of an executor make */
     MAX_LOG_LINES = 1000000,
 };

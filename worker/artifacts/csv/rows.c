@@ -1,0 +1,269 @@
+#include "worker/artifacts/csv/rows.h"
+
+#include <string.h>
+
+#include "common/error.h"
+#include "common/limits.h"
+#include "common/value_parse.h"
+
+#define QUOTE_HINT                                                                                                   \
+    "\nhint: A quote inside a quoted field is written twice. If quotes mean nothing in this file, set the property " \
+    "\"quote\" to none."
+
+enum { DOS_END_OF_FILE = 0x1a };
+
+void csv_rows_start(CsvRows *rows, Input *input, const CsvDialect *dialect)
+{
+    rows->input = input;
+    rows->dialect = *dialect;
+    rows->separators_end = rows->ahead.separators;
+}
+
+void csv_rows_clear(CsvRows *rows)
+{
+    g_free(rows->lists.separators);
+    g_free(rows->lists.oddities);
+    g_free(rows->fields);
+    *rows = (CsvRows){0};
+}
+
+static void make_list_room(CsvRows *rows, size_t blocks)
+{
+    size_t room = (blocks + 1) * CSV_BLOCK;
+    if (room <= rows->list_room)
+        return;
+    rows->list_room = room;
+    g_free(rows->lists.separators);
+    g_free(rows->lists.oddities);
+    rows->lists = (CsvOffsets){g_new(uint32_t, room), g_new(uint32_t, room)};
+}
+
+/* Lists the separators of the window's whole rows. The line feed that follows the window ends an input's last row. */
+static void scan_window(CsvRows *rows)
+{
+    const Input *input = rows->input;
+    size_t size = input->end - input->next, blocks = size / CSV_BLOCK + 1;
+    make_list_room(rows, blocks);
+    CsvScanner scanner = csv_scanner(&rows->dialect);
+    CsvOffsets ends = rows->ahead = rows->lists;
+    rows->base = input->next;
+    csv_scan_offsets(&scanner, rows->base, blocks, &ends);
+    if (scanner.carry.quoted && input->exhausted)
+        *ends.separators++ = (uint32_t)size;
+    *ends.oddities = UINT32_MAX;
+
+    /* A CR in the window's last byte may be half of a CRLF. */
+    size_t known = input->exhausted ? size + !is_line_end(input->end[-1]) + scanner.carry.quoted % 2
+                                    : size - (size > 0 && input->end[-1] == '\r');
+    const uint32_t *end = ends.separators;
+    while (end > rows->lists.separators && (end[-1] >= known || !is_line_end(rows->base[end[-1]])))
+        end--;
+    rows->separators_end = end;
+}
+
+static BatchRead refuse_long_row(GError **error)
+{
+    fail(error, "batch.data.parse", "the row is longer than the limit of %zu MiB\nhint: Look for a quote left open.",
+         MAX_RECORD_SIZE / MEBIBYTE);
+    return BATCH_READ_FAILED;
+}
+
+G_GNUC_NO_INLINE static BatchRead find_rows(CsvRows *rows, CsvRow *row, GError **error)
+{
+    Input *input = rows->input;
+    *row = (CsvRow){.line = input->line};
+    /* Before the first scan, the window may hold whole rows already. */
+    for (bool fill = !input->exhausted && input->end - input->next < 1024;; fill = true) {
+        if (fill && !input_fill(input, error)) {
+            row->line = 0;
+            return BATCH_READ_FAILED;
+        }
+        if (input->exhausted && input->next == input->end)
+            return BATCH_READ_END;
+        scan_window(rows);
+        if (rows->ahead.separators < rows->separators_end)
+            return BATCH_READ_ITEM;
+        if ((size_t)(input->end - input->next) > MAX_RECORD_SIZE + 1)
+            return refuse_long_row(error);
+    }
+}
+
+G_GNUC_NO_INLINE static void make_field_room(CsvRows *rows)
+{
+    rows->field_room = MIN(2 * rows->field_room + 16, MAX_COLUMNS);
+    rows->fields = g_renew(CsvField, rows->fields, rows->field_room);
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+typedef enum { FIELD_SOUND, FIELD_UNCLOSED, FIELD_OVERRUN } FieldFlaw;
+
+static FieldFlaw unwrap_field(const CsvDialect *dialect, const char *at, const char *end, CsvField *field)
+{
+    while (dialect->trim && at < end && is_blank(*at))
+        at++;
+    bool quoted = at < end && dialect->quote && *at == dialect->quote;
+    while ((dialect->trim || quoted) && at < end && is_blank(end[-1]))
+        end--;
+    *field = (CsvField){at + quoted, (uint32_t)(end - at - quoted), quoted, false};
+    if (!quoted)
+        return FIELD_SOUND;
+    for (at++; (at = memchr(at, dialect->quote, end - at)); at += 2) {
+        if (at + 1 == end) {
+            field->size--;
+            return FIELD_SOUND;
+        }
+        if (at[1] != dialect->quote) {
+            field->size = (uint32_t)(at - field->data);
+            return FIELD_OVERRUN;
+        }
+        field->escaped = true;
+    }
+    return FIELD_UNCLOSED;
+}
+
+static uint64_t count_line_ends(const char *text, size_t size)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += (text[i] == '\r') | ((text[i] == '\n') & (text[i - 1] != '\r'));
+    return count;
+}
+
+/* A quote that is left open takes the rows after it into its field. To skip that would lose them without a word. */
+static BatchRead refuse_quoting(FieldFlaw flaw, CsvRow *row, GError **error)
+{
+    while (row->raw.size > 0 && is_line_end(row->raw.data[row->raw.size - 1]))
+        row->raw.size--;
+    size_t first_line = 0;
+    while (first_line < row->raw.size && !is_line_end(row->raw.data[first_line]))
+        first_line++;
+    if (first_line == row->raw.size) {
+        fail(error, "batch.data.parse", "field %zu %s" QUOTE_HINT, row->count + 1,
+             flaw == FIELD_UNCLOSED ? "opens a quote that is never closed" : "has text after its closing quote");
+        return BATCH_READ_BAD;
+    }
+    fail(error, "batch.data.parse",
+         "field %zu opens a quote that is not properly closed, and would swallow the lines up to %" G_GUINT64_FORMAT
+             QUOTE_HINT,
+         row->count + 1, row->line + count_line_ends(row->raw.data, row->raw.size));
+    row->raw.size = first_line;
+    return BATCH_READ_FAILED;
+}
+
+/* Takes any row apart, given its separators. */
+static BatchRead split_carefully(CsvRows *rows, const uint32_t *separator, CsvRow *row, GError **error)
+{
+    size_t delimiter_size = strlen(rows->dialect.delimiter);
+    const char *row_end = row->raw.data + row->raw.size;
+    row->count = 0;
+    for (const char *at = row->raw.data; at <= row_end; at = rows->base + *separator++ + 1) {
+        const char *end = rows->base + *separator;
+        if (end < row_end && delimiter_size > 1)
+            end -= delimiter_size - 1;
+        if (delimiter_size == 0 && at == end)
+            continue;
+        CsvField field;
+        FieldFlaw flaw = unwrap_field(&rows->dialect, at, end, &field);
+        if (flaw != FIELD_SOUND)
+            return refuse_quoting(flaw, row, error);
+        if (row->count < rows->field_room)
+            rows->fields[row->count] = field;
+        row->count++;
+    }
+    return BATCH_READ_ITEM;
+}
+
+/* Returns BATCH_READ_END for a comment. */
+G_GNUC_NO_INLINE static BatchRead finish_odd_row(CsvRows *rows, const uint32_t *separators, bool is_text, CsvRow *row,
+                                                 GError **error)
+{
+    while (*rows->ahead.oddities <= rows->ahead.separators[-1])
+        rows->ahead.oddities++;
+    if (row->raw.size > MAX_RECORD_SIZE) {
+        row->raw.size = 0;
+        return refuse_long_row(error);
+    }
+    const char *comment = rows->dialect.comment;
+    if (*comment && strncmp(row->raw.data, comment, strlen(comment)) == 0)
+        return BATCH_READ_END;
+    rows->input->line += count_line_ends(row->raw.data, row->raw.size);
+    while (rows->field_room < MIN(row->count, MAX_COLUMNS))
+        make_field_room(rows);
+    row->fields = rows->fields;
+    BatchRead result = split_carefully(rows, separators, row, error);
+    if (result == BATCH_READ_ITEM && !is_text) {
+        input_fail_encoding(rows->input, row->raw, error);
+        return BATCH_READ_BAD;
+    }
+    return result;
+}
+
+/* Takes a row apart as if it had no oddities, and returns its end. */
+static inline const char *split_quickly(CsvRows *rows, CsvRow *row)
+{
+    const char *base = rows->base, *at = rows->input->next, *end;
+    uint32_t *separator = rows->ahead.separators;
+    CsvField *fields = rows->fields;
+    const int quote = rows->dialect.quote ? (uint8_t)rows->dialect.quote : -1;
+    size_t count = 0, room = rows->field_room;
+    do {
+        end = base + *separator++;
+        bool quoted = (uint8_t)*at == quote;
+        if (G_LIKELY(count < room))
+            fields[count] = (CsvField){at + quoted, (uint32_t)(end - at) - 2 * quoted, quoted, false};
+        count++;
+        at = end + 1;
+    } while (!is_line_end(*end));
+    rows->ahead.separators = separator;
+    row->fields = fields;
+    row->count = count;
+    return end;
+}
+
+BatchRead csv_rows_next(CsvRows *rows, CsvRow *row, GError **error)
+{
+    Input *input = rows->input;
+    for (;;) {
+        BatchRead result;
+        if (G_UNLIKELY(rows->ahead.separators == rows->separators_end) &&
+            (result = find_rows(rows, row, error)) != BATCH_READ_ITEM)
+            return result;
+        const uint32_t *separators = rows->ahead.separators;
+        const char *end = split_quickly(rows, row);
+        bool is_text = input_is_text(input, end);
+        row->raw = (BatchBytes){input->next, end - input->next};
+        row->line = input->line++;
+        input->next = after_line_end(input, end);
+        bool simple_delimiter = rows->dialect.delimiter[0] && !rows->dialect.delimiter[1];
+        if (G_LIKELY(is_text && simple_delimiter && *rows->ahead.oddities > end - rows->base &&
+                     row->count <= rows->field_room && row->raw.size <= MAX_RECORD_SIZE))
+            return BATCH_READ_ITEM;
+        if ((result = finish_odd_row(rows, separators, is_text, row, error)) != BATCH_READ_END)
+            return result;
+    }
+}
+
+BatchBytes csv_field_text(const CsvRows *rows, const CsvField *field)
+{
+    if (!field->escaped)
+        return (BatchBytes){field->data, field->size};
+    char *text = input_alloc(rows->input, field->size);
+    size_t size = 0;
+    for (size_t i = 0; i < field->size; i += 1 + (field->data[i] == rows->dialect.quote))
+        text[size++] = field->data[i];
+    return (BatchBytes){text, size};
+}
+
+bool csv_row_is_blank(const CsvRow *row, bool despite_delimiters)
+{
+    if (row->count > (despite_delimiters ? MAX_COLUMNS : 1))
+        return false;
+    for (const CsvField *field = row->fields; field < row->fields + row->count; field++)
+        if (field->quoted || text_trim((BatchBytes){field->data, field->size}).size > 0)
+            return row->raw.size == 1 && *row->raw.data == DOS_END_OF_FILE;
+    return true;
+}

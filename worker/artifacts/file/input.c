@@ -1,0 +1,207 @@
+/* The window and its buffers. A buffer that items point into is held, and the window moves on in another. */
+#include "worker/artifacts/file/input.h"
+
+#include <string.h>
+
+#include "common/error.h"
+#include "common/limits.h"
+#include "worker/artifacts/file/input_utf8.h"
+
+/* Small enough that the text is still in the processor's cache when it is parsed. */
+enum { READ_SIZE = 64 * 1024, USUAL_CAPACITY = READ_SIZE + 4096, SNAPSHOT_SPACING = 256 * 1024 };
+
+struct InputBuffer {
+    InputBuffer *link;
+    size_t capacity;
+    char bytes[]; /* a margin, the capacity, a margin */
+};
+
+static void push(InputBuffer **list, InputBuffer *buffer)
+{
+    buffer->link = *list;
+    *list = buffer;
+}
+
+static InputBuffer *pop(InputBuffer **list)
+{
+    InputBuffer *buffer = *list;
+    *list = buffer->link;
+    return buffer;
+}
+
+static InputBuffer *take_buffer(Input *input, size_t capacity)
+{
+    while (input->idle && input->idle->capacity < capacity)
+        g_free(pop(&input->idle));
+    if (input->idle)
+        return pop(&input->idle);
+    capacity = MAX(capacity, USUAL_CAPACITY);
+    InputBuffer *buffer = g_malloc(sizeof *buffer + capacity + 2 * (size_t)INPUT_MARGIN);
+    buffer->capacity = capacity;
+    return buffer;
+}
+
+/* Puts the window, with the margin before it, at the start of a buffer that has room for more. */
+static char *move_window(Input *input, size_t room)
+{
+    size_t size = input->end - input->next;
+    if (input->lent || input->buffer->capacity < size + room) {
+        InputBuffer *old = input->buffer;
+        input->buffer = take_buffer(input, size + room);
+        push(input->lent ? &input->held : &input->idle, old);
+        input->lent = false;
+    }
+    memmove(input->buffer->bytes, input->next - INPUT_MARGIN, INPUT_MARGIN + size);
+    input->checked = input->next = input->buffer->bytes + INPUT_MARGIN;
+    input->end = input->next + size;
+    return input->buffer->bytes + INPUT_MARGIN + size;
+}
+
+static void release_lent(Input *input)
+{
+    while (input->held)
+        push(&input->idle, pop(&input->held));
+    input->lent = false;
+    input->copies_released = true;
+}
+
+void input_init(Input *input, const char *name, const char *encoding)
+{
+    *input = (Input){.name = name, .encoding = encoding};
+}
+
+void input_clear(Input *input)
+{
+    release_lent(input);
+    while (input->idle)
+        g_free(pop(&input->idle));
+    g_free(input->buffer);
+    arena_clear(&input->copies);
+    hasher_clear(&input->hasher);
+    for (size_t i = 0; i < G_N_ELEMENTS(input->snapshots); i++)
+        hasher_clear(&input->snapshots[i].hasher);
+    input_file_free(input->file);
+}
+
+bool input_open(Input *input, GError **error)
+{
+    InputFile *file = input_file_open(input->name, input->encoding, error);
+    if (!file)
+        return false;
+    if (input->file && input_file_stamp(input->file) == input_file_stamp(file)) {
+        input_file_free(file); /* the old one knows its way about the text */
+    } else {
+        input_file_free(input->file);
+        input->file = file;
+        input->snapshots[0].size = input->snapshots[1].size = 0;
+    }
+    if (!input->buffer)
+        input->buffer = take_buffer(input, 0);
+    input_seek(input, (InputPlace){.line = 1});
+    return true;
+}
+
+void input_seek(Input *input, InputPlace place)
+{
+    release_lent(input);
+    memset(input->buffer->bytes, '\n', 2 * (size_t)INPUT_MARGIN);
+    input->checked = input->next = input->end = input->buffer->bytes + INPUT_MARGIN;
+    input->hashed = NULL;
+    input->end_offset = place.offset;
+    input->line = place.line;
+    input->limit = INPUT_END;
+    input->exhausted = false;
+}
+
+static void hash_consumed(Input *input)
+{
+    hasher_add(&input->hasher, input->hashed, input->next - input->hashed);
+    input->hashed = input->next;
+}
+
+bool input_fill(Input *input, GError **error)
+{
+    /* A long record doubles the window, so that looking at it afresh each time costs twice its length in all. */
+    size_t size = input->end - input->next;
+    size_t room = MAX(READ_SIZE, MIN(size, MAX_RECORD_SIZE - MIN(size, MAX_RECORD_SIZE)));
+    room = MIN(room, input->limit - input->end_offset);
+    if (input->hashed)
+        hash_consumed(input);
+    char *end = move_window(input, room);
+    if (input->hashed)
+        input->hashed = input->next;
+
+    size_t got = 0;
+    bool read = input_file_read(input->file, input->end_offset, end, room, &got, error);
+    got = read ? got : 0;
+    memset(end + got, '\n', INPUT_MARGIN);
+    input->end += got;
+    input->end_offset += got;
+    input->exhausted = read && (got < room || input->end_offset == input->limit);
+    return read;
+}
+
+bool input_want(Input *input, size_t size, GError **error)
+{
+    while ((size_t)(input->end - input->next) < size && !input->exhausted)
+        if (!input_fill(input, error))
+            return false;
+    return true;
+}
+
+const char *input_check_text(Input *input)
+{
+    return input->checked = input->next + utf8_valid_size(input->next, input->end - input->next + 1);
+}
+
+bool input_fail_encoding(const Input *input, BatchBytes record, GError **error)
+{
+    enum { SHOWN = 20 };
+    size_t fault = utf8_valid_size(record.data, record.size), from = fault - MIN(fault, SHOWN);
+    while (from < fault && (record.data[from] & 0xc0) == 0x80)
+        from++;
+    g_autofree char *near = g_utf8_make_valid(record.data + from, (gssize)(MIN(fault + 1, record.size) - from));
+    return fail(error, "batch.data.parse",
+                "the bytes at \"%s\" are not %s\nhint: Set the property \"encoding\" to the file's own, such as cp1252 "
+                "for a file from Windows.",
+                g_strdelimit(near, "\r\n", ' '), input_file_encoding(input->file));
+}
+
+char *input_alloc(Input *input, size_t size)
+{
+    if (input->copies_released)
+        arena_reset(&input->copies);
+    input->copies_released = false;
+    return arena_alloc(&input->copies, size);
+}
+
+/* There are two, because the position before the last is the one to go back to if a commit fails. */
+static void take_snapshot(Input *input, uint64_t size)
+{
+    InputSnapshot oldest = input->snapshots[1];
+    hasher_copy(&oldest.hasher, &input->hasher);
+    oldest.size = size;
+    input->snapshots[1] = input->snapshots[0];
+    input->snapshots[0] = oldest;
+}
+
+InputPosition input_position(Input *input)
+{
+    hash_consumed(input);
+    release_lent(input);
+    uint64_t size = input_place(input).offset - input->start.offset;
+    if (size >= input->snapshots[0].size + SNAPSHOT_SPACING)
+        take_snapshot(input, size);
+    return (InputPosition){.size = size,
+                           .lines = input->line - input->start.line,
+                           .hash = hasher_digest(&input->hasher),
+                           .layout = input->layout,
+                           .blank_rows = input->blank_rows};
+}
+
+double input_progress(const Input *input)
+{
+    uint64_t offset = input_place(input).offset;
+    uint64_t end = input->limit == INPUT_END ? input_file_size(input->file) : input->limit;
+    return offset >= end ? 1 : (double)(offset - input->start.offset) / (double)(end - input->start.offset);
+}

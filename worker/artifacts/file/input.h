@@ -1,0 +1,116 @@
+/* input.h: a window that moves over a file's text. A format finds its records there, and lends them out uncopied.
+ *
+ * To read: input_open(), pass over the header, input_resume(), and then records. */
+#pragma once
+#include "common/arena.h"
+#include "common/hash.h"
+#include "worker/artifacts/file/input_range.h"
+
+/* This many bytes may be read on each side of the window: before it those that were consumed last (line feeds after a
+ * seek), and after it line feeds. */
+enum { INPUT_MARGIN = 128 };
+
+typedef struct InputBuffer InputBuffer;
+
+/* The hash's state some way into the range, from which a rollback goes on instead of hashing it all again. */
+typedef struct {
+    uint64_t size;
+    Hasher hasher;
+} InputSnapshot;
+
+typedef struct {
+    /* A format moves `next` and `line` past each record, and sets `lent` when an item points into the window. */
+    const char *next, *end;
+    uint64_t line;
+    uint64_t blank_rows;
+    bool lent;
+    bool exhausted; /* nothing follows `end` in this range */
+
+    const char *name, *encoding;
+    InputFile *file;
+
+    /* The rest is private. */
+    uint64_t end_offset, limit;
+    const char *checked; /* UTF-8 is valid before it */
+    const char *hashed;  /* NULL until input_resume() */
+    InputBuffer *buffer, *held, *idle;
+    Arena copies;
+    bool copies_released;
+    InputPlace start;
+    uint64_t layout;
+    Hasher hasher;
+    InputSnapshot snapshots[2]; /* the newer one first */
+} Input;
+
+/* The strings are lent. */
+void input_init(Input *input, const char *name, const char *encoding);
+void input_clear(Input *input);
+
+/* Goes to the top of the file as it is now. It may be called again. */
+bool input_open(Input *input, GError **error);
+
+/* Goes anywhere, with an empty window. */
+void input_seek(Input *input, InputPlace place);
+
+/* Lengthens the window, which may move. Call it when no whole record is left and the input is not exhausted. */
+bool input_fill(Input *input, GError **error);
+
+/* Fills until the window has that many bytes, or all that are left. */
+bool input_want(Input *input, size_t size, GError **error);
+
+static inline InputPlace input_place(const Input *input)
+{
+    return (InputPlace){input->end_offset - (uint64_t)(input->end - input->next), input->line};
+}
+
+/* Where the first fault of UTF-8 from `next` on shows. Beyond `end` if there is none. */
+const char *input_check_text(Input *input);
+
+/* Whether the record from `next` to its line end, or to the end of the window, is UTF-8. */
+static inline bool input_is_text(Input *input, const char *record_end)
+{
+    return G_LIKELY(record_end < input->checked) || record_end < input_check_text(input);
+}
+
+/* Raises batch.data.parse for a record that is not. */
+bool input_fail_encoding(const Input *input, BatchBytes record, GError **error);
+
+/* Memory for a changed copy of some text, which lasts as long as text lent from the window. */
+char *input_alloc(Input *input, size_t size);
+
+/* Goes from the first record to the saved position in the saved range, or in all the rest if the range is null. Fails
+ * with batch.io unless the file still holds what was consumed, under the same layout. */
+bool input_resume(Input *input, uint64_t layout, const BatchValue *saved_range, const BatchValue *saved_position,
+                  GError **error);
+
+/* What was lent before this call may be overwritten by any later one. */
+InputPosition input_position(Input *input);
+
+/* How much of the range is consumed, from 0 to 1. */
+double input_progress(const Input *input);
+
+/* For the code that divides a file. */
+
+uint64_t input_stamp(const Input *input, uint64_t layout);
+
+/* Consumes up to `size` bytes into the hasher, without counting lines. */
+bool input_hash_ahead(Input *input, Hasher *hasher, uint64_t size, GError **error);
+
+/* Consumes line ends, and tells whether the text ends with them. */
+bool input_skip_to_end(Input *input, bool *ended, GError **error);
+
+/* Raises batch.io: what was read from that line on is no longer there, or no longer means the same. */
+bool input_fail_changed(const Input *input, uint64_t line, const InputPosition *position, GError **error);
+bool input_check_layout(const Input *input, uint64_t layout, const InputPosition *position, GError **error);
+
+static inline bool is_line_end(char byte)
+{
+    return (byte == '\n') | (byte == '\r');
+}
+
+/* Given the first byte of a line end. */
+static inline const char *after_line_end(const Input *input, const char *at)
+{
+    const char *after = at + 1 + ((at[0] == '\r') & (at[1] == '\n'));
+    return MIN(after, input->end);
+}

@@ -1,0 +1,20 @@
+/* input_decoder.h: from any encoding of iconv's to UTF-8, a block at a time. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Decoder Decoder;
+
+/* Fails with batch.config. */
+Decoder *decoder_new(const char *encoding, GError **error);
+void decoder_free(Decoder *decoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
+
+/* Whether decoding may begin at any character. */
+bool decoder_is_stateless(const Decoder *decoder);
+
+void decoder_reset(Decoder *decoder);
+
+/* Replaces `text`, and returns how many stored bytes it used. A character that is cut off is left for the next call,
+ * unless this is the last. What cannot be decoded becomes a byte that is not UTF-8, so that it costs one record. */
+size_t decoder_decode(Decoder *decoder, const char *stored, size_t size, bool last, GString *text);

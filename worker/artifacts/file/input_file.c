@@ -1,0 +1,245 @@
+#include "worker/artifacts/file/input_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/hash.h"
+#include "worker/artifacts/file/input_decoder.h"
+
+enum { STORED_BLOCK = 64 * 1024, ENTRY_SPACING = 256 * 1024 };
+
+struct InputFile {
+    const char *name, *encoding;
+    int fd;
+    uint64_t stamp, stored_size;
+    uint64_t mark_size; /* of the byte order mark */
+
+    /* All the rest is for other encodings than UTF-8. */
+    Decoder *decoder;
+    GArray *entries;  /* of InputEntry, in order */
+    GString *block;   /* the text decoded last */
+    InputEntry ahead; /* where that block ends */
+};
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+    const char *meaning;
+} Signature;
+
+static const Signature byte_order_marks[] = {
+    {"\xef\xbb\xbf", 3, "UTF-8"}, {"\xff\xfe\0\0", 4, "UTF-32LE"}, {"\0\0\xfe\xff", 4, "UTF-32BE"},
+    {"\xff\xfe", 2, "UTF-16LE"},  {"\xfe\xff", 2, "UTF-16BE"},     {0},
+};
+
+static const Signature other_formats[] = {
+    {"\x1f\x8b", 2, "compressed with gzip"},
+    {"\x28\xb5\x2f\xfd", 4, "compressed with zstd"},
+    {"\xfd\x37zXZ", 5, "compressed with xz"},
+    {"BZh91AY&SY", 10, "compressed with bzip2"},
+    {"PK\3\4", 4, "a zip archive or a workbook"},
+    {"\xd0\xcf\x11\xe0\xa1\xb1", 6, "an Excel workbook or a like document"},
+    {0},
+};
+
+static const Signature *find_signature(const Signature *table, const char *head, size_t size)
+{
+    for (; table->bytes; table++)
+        if (size >= table->size && memcmp(head, table->bytes, table->size) == 0)
+            return table;
+    return NULL;
+}
+
+static bool is_utf8(const char *encoding)
+{
+    return g_ascii_strcasecmp(encoding, "UTF-8") == 0 || g_ascii_strcasecmp(encoding, "UTF8") == 0;
+}
+
+bool input_encoding_check(const char *encoding, GError **error)
+{
+    g_autoptr(Decoder) decoder = decoder_new(encoding, error);
+    return decoder != NULL;
+}
+
+/* Device and inode are left out, since hosts that share a file may not agree on them. */
+static uint64_t stamp_of(const struct stat *status)
+{
+    int64_t facts[] = {GINT64_TO_LE(status->st_size), GINT64_TO_LE(status->st_mtim.tv_sec),
+                       GINT64_TO_LE(status->st_mtim.tv_nsec)};
+    return hash_bytes(facts, sizeof facts);
+}
+
+static bool read_stored(InputFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
+{
+    for (*got = 0; *got < size;) {
+        ssize_t count = pread(file->fd, room + *got, size - *got, (off_t)(offset + *got));
+        if (count == 0)
+            break;
+        if (count < 0 && errno != EINTR)
+            return fail_errno(error, "cannot read \"%s\"", file->name);
+        *got += MAX(count, 0);
+    }
+    /* Checked afterwards, so that no byte of a newer version is handed on. */
+    struct stat status;
+    if (fstat(file->fd, &status) < 0)
+        return fail_errno(error, "cannot read \"%s\"", file->name);
+    return stamp_of(&status) == file->stamp ||
+           fail(error, "batch.io", "\"%s\" changed while it was being read\nhint: Run the job again once it is whole.",
+                file->name);
+}
+
+static bool open_stored(InputFile *file, GError **error)
+{
+    /* Without O_NONBLOCK, a named pipe would wait here for a writer. */
+    file->fd = open(file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (file->fd < 0 || fstat(file->fd, &status) < 0)
+        return fail_errno(error, "cannot read \"%s\"", file->name);
+    if (S_ISDIR(status.st_mode))
+        return fail(error, "batch.io", "cannot read \"%s\": it is a folder", file->name);
+    if (!S_ISREG(status.st_mode))
+        return fail(error, "batch.io",
+                    "cannot read \"%s\": it is not a regular file\nhint: A restart must be able to read the input "
+                    "again. Save it to a file first.",
+                    file->name);
+    file->stamp = stamp_of(&status);
+    file->stored_size = status.st_size;
+    return true;
+}
+
+static bool inspect_head(InputFile *file, GError **error)
+{
+    char head[16];
+    size_t size;
+    if (!read_stored(file, 0, head, sizeof head, &size, error))
+        return false;
+    const Signature *format = find_signature(other_formats, head, size);
+    if (format)
+        return fail(error, "batch.io", "cannot read \"%s\": it is %s\nhint: Unpack it, or save it as plain text.",
+                    file->name, format->meaning);
+    const Signature *mark = find_signature(byte_order_marks, head, size);
+    if (mark) {
+        file->encoding = mark->meaning;
+        file->mark_size = mark->size;
+    }
+    return true;
+}
+
+InputFile *input_file_open(const char *name, const char *encoding, GError **error)
+{
+    InputFile *file = g_new(InputFile, 1);
+    *file = (InputFile){.name = name,
+                        .encoding = encoding ? encoding : "UTF-8",
+                        .entries = g_array_new(FALSE, FALSE, sizeof(InputEntry)),
+                        .block = g_string_new(NULL)};
+    if (!open_stored(file, error) || !inspect_head(file, error) ||
+        (!is_utf8(file->encoding) && !(file->decoder = decoder_new(file->encoding, error)))) {
+        input_file_free(file);
+        return NULL;
+    }
+    file->ahead = (InputEntry){.stored = file->mark_size};
+    g_array_append_val(file->entries, file->ahead);
+    return file;
+}
+
+void input_file_free(InputFile *file)
+{
+    if (!file)
+        return;
+    if (file->fd >= 0)
+        close(file->fd);
+    decoder_free(file->decoder);
+    g_array_unref(file->entries);
+    g_string_free(file->block, TRUE);
+    g_free(file);
+}
+
+static guint entry_index(const InputFile *file, uint64_t offset)
+{
+    guint index = file->entries->len - 1;
+    while (g_array_index(file->entries, InputEntry, index).text > offset)
+        index--;
+    return index;
+}
+
+InputEntry input_file_entry_before(const InputFile *file, uint64_t offset)
+{
+    return g_array_index(file->entries, InputEntry, entry_index(file, offset));
+}
+
+void input_file_add_entry(InputFile *file, InputEntry entry)
+{
+    guint before = entry_index(file, entry.text);
+    if (entry.text - g_array_index(file->entries, InputEntry, before).text >= ENTRY_SPACING)
+        g_array_insert_val(file->entries, before + 1, entry);
+}
+
+static bool decode_block(InputFile *file, GError **error)
+{
+    g_autofree char *stored = g_malloc(STORED_BLOCK);
+    size_t size;
+    if (!read_stored(file, file->ahead.stored, stored, STORED_BLOCK, &size, error))
+        return false;
+    bool last = size < STORED_BLOCK || file->ahead.stored + size == file->stored_size;
+    file->ahead.stored += decoder_decode(file->decoder, stored, size, last, file->block);
+    file->ahead.text += file->block->len;
+    if (decoder_is_stateless(file->decoder))
+        input_file_add_entry(file, file->ahead);
+    return true;
+}
+
+static bool read_decoded(InputFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
+{
+    InputEntry entry = input_file_entry_before(file, offset);
+    if (offset < file->ahead.text - file->block->len || entry.text > file->ahead.text) {
+        decoder_reset(file->decoder);
+        g_string_truncate(file->block, 0);
+        file->ahead = entry;
+    }
+    for (*got = 0; *got < size;) {
+        if (offset + *got < file->ahead.text) {
+            size_t left = file->ahead.text - (offset + *got), count = MIN(left, size - *got);
+            memcpy(room + *got, file->block->str + file->block->len - left, count);
+            *got += count;
+        } else if (file->ahead.stored >= file->stored_size) {
+            break;
+        } else if (!decode_block(file, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool input_file_read(InputFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
+{
+    if (file->decoder)
+        return read_decoded(file, offset, room, size, got, error);
+    return read_stored(file, file->mark_size + offset, room, size, got, error);
+}
+
+uint64_t input_file_stamp(const InputFile *file)
+{
+    return file->stamp;
+}
+
+const char *input_file_encoding(const InputFile *file)
+{
+    return file->encoding;
+}
+
+uint64_t input_file_size(const InputFile *file)
+{
+    uint64_t unread = file->stored_size - MIN(file->ahead.stored, file->stored_size);
+    if (file->ahead.text == 0)
+        return unread;
+    return file->ahead.text + (uint64_t)((double)unread * (double)file->ahead.text / (double)file->ahead.stored);
+}
+
+bool input_file_splittable(const InputFile *file)
+{
+    return !file->decoder || decoder_is_stateless(file->decoder);
+}

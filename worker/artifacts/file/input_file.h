@@ -1,0 +1,38 @@
+/* input_file.h: a stored file as a run of UTF-8 text. Offsets count bytes of that text, after any byte order mark. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct InputFile InputFile;
+
+/* A place where decoding can begin. */
+typedef struct {
+    uint64_t stored, text;
+} InputEntry;
+
+/* Fails with batch.config if iconv does not know the name. */
+bool input_encoding_check(const char *encoding, GError **error);
+
+/* A byte order mark overrules the encoding, which is UTF-8 if NULL. Both strings are lent. */
+InputFile *input_file_open(const char *name, const char *encoding, GError **error);
+void input_file_free(InputFile *file);
+
+/* Gives fewer bytes than `size` only at the end. What the encoding does not define comes out as bytes that are not
+ * UTF-8. Fails if the file has changed since it was opened. */
+bool input_file_read(InputFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error);
+
+/* Stands for the file's size and time of change. */
+uint64_t input_file_stamp(const InputFile *file);
+
+const char *input_file_encoding(const InputFile *file);
+
+/* Of the text: exact for UTF-8, and otherwise judged by what has been read. */
+uint64_t input_file_size(const InputFile *file);
+
+/* Whether the middle of the text can be reached without decoding all before it. */
+bool input_file_splittable(const InputFile *file);
+
+/* With the entry that one process has found, another can go straight to that offset. */
+InputEntry input_file_entry_before(const InputFile *file, uint64_t offset);
+void input_file_add_entry(InputFile *file, InputEntry entry);
