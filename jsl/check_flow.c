@@ -1,7 +1,6 @@
 #include "jsl/check_flow.h"
 
 #include "common/collections.h"
-#include "common/limits.h"
 
 typedef struct {
     const JslJob *job;
@@ -27,8 +26,7 @@ static char *describe_level(const JslJob *job, const JslElement *owner)
 
 static char *hint_targets(const FlowCheck *check, const char *typed, const GPtrArray *candidates)
 {
-    /* Nobody would see it, and a huge job with a fault in every step must still be judged quickly. */
-    if (check->faults->count >= MAX_LISTED_FAULTS)
+    if (!jsl_faults_are_few(check->faults))
         return g_strdup("");
     g_autofree const char **ids = g_new0(const char *, candidates->len + 1);
     FOR_EACH (JslElement, candidate, candidates)

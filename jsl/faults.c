@@ -7,7 +7,7 @@
 #include "common/limits.h"
 #include "common/suggest.h"
 
-enum { MOST_CHOICES_SHOWN = 20 };
+enum { MOST_CHOICES_SHOWN = 20, FEW_FAULTS = 50 };
 
 typedef struct {
     char *file, *text;
@@ -77,6 +77,11 @@ bool jsl_faults_none(const JslFaults *faults, GError **error)
     if (faults->count > faults->listed->len)
         g_string_append_printf(message, "\n%s: and %zu more faults", faults->file, faults->count - faults->listed->len);
     return fail(error, "batch.config", "%s", message->str);
+}
+
+bool jsl_faults_are_few(const JslFaults *faults)
+{
+    return faults->count < FEW_FAULTS;
 }
 
 void jsl_faults_clear(JslFaults *faults)

@@ -17,6 +17,9 @@ void jsl_fault_in(JslFaults *faults, const char *file, int line, const char *for
 /* True if there are none. Otherwise fails with batch.config, listing them by file and line. */
 bool jsl_faults_none(const JslFaults *faults, GError **error);
 
+/* Whether a costly hint is still worth it. A huge job with a fault in every step must be judged quickly too. */
+bool jsl_faults_are_few(const JslFaults *faults);
+
 void jsl_faults_clear(JslFaults *faults);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JslFaults, jsl_faults_clear)
 

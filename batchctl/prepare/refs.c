@@ -7,7 +7,6 @@
 #include "batchctl/prepare/folders.h"
 #include "batchctl/prepare/paths.h"
 #include "common/collections.h"
-#include "common/limits.h"
 #include "common/suggest.h"
 
 static const char *const suffixes[] = {".lua", ".so"};
@@ -106,8 +105,9 @@ static void check_ref(Refs *refs, const JslSite *site)
         builtin_check_use(builtin, site, refs->bindings, faults);
         return;
     }
-    g_autofree char *hint = faults->count < MAX_LISTED_FAULTS ? hint_for_unknown(refs, ref) : g_strdup("");
-    jsl_fault(faults, site->ref->line, "there is no artifact \"%s\"\nhint: %s", ref, hint);
+    g_autofree char *hint = jsl_faults_are_few(faults) ? hint_for_unknown(refs, ref) : NULL;
+    jsl_fault(faults, site->ref->line, "there is no artifact \"%s\"%s%s", ref, hint ? "\nhint: " : "",
+              hint ? hint : "");
 }
 
 static void visit(const JslSite *site, void *context)

@@ -17,7 +17,7 @@ static const struct Case {
     const char *name, *files[6], *bundled;
 } cases[] = {
     {"only-what-is-used", {"j.xml=" USING("a"), "a.lua", "a.so", "b.lua"}, "a.lua j.xml a>a.lua"},
-    {"plugin-on-the-path", {"j.xml=" USING("a.b"), "lib/a.b.so"}, "a.b.so j.xml a.b>a.b.so"},
+    {"plugin-on-the-path", {"j.xml=" USING("a.b"), "lib/a.b.so"}, "j.xml lib/a.b.so a.b>lib/a.b.so"},
     {"own-folder-first", {"j.xml=" USING("a"), "a.so", "lib/a.lua"}, "a.so j.xml a>a.so"},
     {"alias", {"j.xml=" USING("a"), "batch.xml=" ALIAS("a", "x/p.so:f"), "x/p.so"}, "j.xml x/p.so a>x/p.so:f"},
     {"application",
@@ -36,7 +36,7 @@ static const struct Case {
     {"module-with-a-known-start", {"j.xml=" RUNNING("require('m.' .. x)"), "a.lua", "m/b.lua"}, "j.xml m/b.lua"},
     {"open-ref",
      {"j.xml=" USING("t-#{jobParameters['x']}"), "t-a.lua", "lib/t-b.so", "u.lua"},
-     "j.xml t-a.lua t-b.so t-a>t-a.lua t-b>t-b.so"},
+     "j.xml lib/t-b.so t-a.lua t-a>t-a.lua t-b>lib/t-b.so"},
     {"listed",
      {"j.xml=" LISTING("./q/, *.sh, r[1].txt"), "q/x/a.sql", "q/.b", "c.sh", "r[1].txt", "d.txt"},
      "c.sh j.xml q/x/a.sql r[1].txt"},
