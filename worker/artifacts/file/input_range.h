@@ -10,13 +10,20 @@ typedef struct {
     uint64_t line; /* from 1 */
 } InputPlace;
 
+/* A hash of the first bytes of a range, by which its start is found again in a changed file. */
+typedef struct {
+    uint64_t size, hash;
+} InputAnchor;
+
+enum { INPUT_ANCHORS = 4 };
+
 /* Both are saved as their format number and then their members, each a little-endian word of 64 bits. */
 typedef struct {
     InputPlace start;
-    uint64_t end;     /* INPUT_END for the last range */
-    uint64_t stamp;   /* of the file and its layout, when it was divided */
-    uint64_t anchor;  /* a hash of the first line, by which the start is found again in a changed file */
-    InputEntry entry; /* at or before the start */
+    uint64_t end;                       /* INPUT_END for the last range */
+    uint64_t stamp;                     /* of the file and its layout, when it was divided */
+    InputAnchor anchors[INPUT_ANCHORS]; /* the widest first, which tells places apart where lines repeat */
+    InputEntry entry;                   /* at or before the start */
 } InputRange;
 
 /* It counts from the range's start, so it stays true when the range moves. All zeros is the start. */

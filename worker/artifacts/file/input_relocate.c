@@ -4,10 +4,14 @@
  * unchanged. Between runs lies what is unread, and that may have changed in any way. Any placing of the runs, in order
  * and on record boundaries, gives the output of the file as it is now. So where rows repeat and there is a choice, it
  * need only be a likely one: the nearest to where the run was. */
+#include "common/limits.h"
 #include "worker/artifacts/file/input_split.h"
 
 /* Each try may hash the whole run, so a file of like rows must not get a try at every one of them. */
-enum { MOST_TRIES = 32, FIRST_RADIUS = 4096, WIDENING = 64 };
+#define HASHING_BUDGET (256 * MEBIBYTE)
+enum { FEWEST_TRIES = 16, MOST_TRIES = 4096 };
+
+enum { FIRST_RADIUS = 16384, WIDENING = 32, CRLF_SIZE = 2 };
 
 typedef struct {
     InputPart *parts;
@@ -63,9 +67,9 @@ static bool pass_part(Search *search, const InputPart *part)
     input->line += part->position.lines;
     /* Some editors drop the file's last line end. */
     uint64_t missing = end - input_place(input).offset;
-    if (missing > (part->completed ? 2 : 0))
+    if (missing > (part->completed ? CRLF_SIZE : 0))
         return false;
-    hasher_add(&search->hasher, &"\r\n"[2 - missing], missing);
+    hasher_add(&search->hasher, &"\r\n"[CRLF_SIZE - missing], missing);
     if (hasher_digest(&search->hasher) != part->position.hash)
         return false;
     /* Others add one. */
@@ -96,57 +100,86 @@ static uint64_t distance(uint64_t a, uint64_t b)
     return a > b ? a - b : b - a;
 }
 
+/* The records whose distance from the expected place is at least `inner` and less than `outer`. */
 typedef struct {
-    InputPlace places[MOST_TRIES]; /* the nearest first */
-    size_t count;
-} Candidates;
+    uint64_t inner, outer;
+    bool is_last; /* there are none further out */
+} Ring;
 
-static void consider(Candidates *candidates, InputPlace place, uint64_t expected)
+static int compare_distances(const void *left, const void *right, void *expected)
 {
-    size_t at = candidates->count;
-    candidates->count = MIN(at + 1, MOST_TRIES);
-    for (; at > 0 && distance(place.offset, expected) < distance(candidates->places[at - 1].offset, expected); at--)
-        if (at < MOST_TRIES)
-            candidates->places[at] = candidates->places[at - 1];
-    if (at < MOST_TRIES)
-        candidates->places[at] = place;
+    uint64_t from = *(const uint64_t *)expected;
+    uint64_t a = distance(((const InputPlace *)left)->offset, from),
+             b = distance(((const InputPlace *)right)->offset, from);
+    return (a > b) - (a < b);
 }
 
-/* Collects the records with that anchor whose distance from the expected place is at least `inner` and less than
- * `outer`. Tells whether no record lies further out. */
-static bool collect(Search *search, const Bounds *bounds, uint64_t anchor, uint64_t inner, uint64_t outer,
-                    Candidates *candidates)
+static void keep_nearest(GArray *places, uint64_t expected, guint count)
+{
+    g_array_sort_with_data(places, compare_distances, &expected);
+    g_array_set_size(places, MIN(places->len, count));
+}
+
+static bool stands_at(const Input *input, InputAnchor anchor)
+{
+    return (size_t)(input->end - input->next) >= anchor.size && hash_bytes(input->next, anchor.size) == anchor.hash;
+}
+
+/* The places in the ring where the anchor stands, the nearest first. */
+static GArray *collect(Search *search, const Bounds *bounds, InputAnchor anchor, Ring *ring, guint most)
 {
     Input *input = search->input;
-    uint64_t from = bounds->expected - MIN(bounds->expected, outer), found;
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(InputPlace));
     input_seek(input, bounds->lowest);
-    for (uint64_t offset = from; skip_to(search, offset) && input_anchor(input, &found, &search->error);) {
+    uint64_t offset = bounds->expected - MIN(bounds->expected, ring->outer);
+    while (offset < bounds->expected + ring->outer && skip_to(search, offset) &&
+           input_want(input, anchor.size + 1, &search->error)) {
         InputPlace place = input_place(input);
-        if (input->next == input->end || place.offset > bounds->highest)
-            return from <= bounds->lowest.offset &&
-                   bounds->expected - MIN(bounds->expected, bounds->lowest.offset) < outer;
-        if (place.offset >= bounds->expected + outer)
-            return false;
+        if (input->next == input->end || place.offset > bounds->highest) {
+            ring->is_last = bounds->expected < bounds->lowest.offset + ring->outer;
+            break;
+        }
         uint64_t away = distance(place.offset, bounds->expected);
-        if (found == anchor && away >= inner && away < outer)
-            consider(candidates, place, bounds->expected);
+        if (away >= ring->inner && away < ring->outer && stands_at(input, anchor))
+            g_array_append_val(places, place);
+        if (places->len == 2 * most)
+            keep_nearest(places, bounds->expected, most);
         offset = place.offset + 1;
     }
-    return true;
+    keep_nearest(places, bounds->expected, most);
+    return places;
 }
 
-/* Looks ever further from the expected place. An empty part has the anchor of the next, so the first one will do. */
-static bool find_run(Search *search, Run *run, const Bounds *bounds)
+static bool try_ring(Search *search, Run *run, const Bounds *bounds, InputAnchor anchor, Ring *ring)
 {
-    bool seen_all = false;
-    for (uint64_t inner = 0, outer = FIRST_RADIUS; !seen_all && !search->error; inner = outer, outer *= WIDENING) {
-        Candidates candidates = {0};
-        seen_all = collect(search, bounds, run->parts->range.anchor, inner, outer, &candidates);
-        for (size_t i = 0; i < candidates.count && !search->error; i++)
-            if (try_run(search, run, candidates.places[i]))
-                return true;
-    }
+    guint tries = CLAMP(HASHING_BUDGET / (run->size + 1), FEWEST_TRIES, MOST_TRIES);
+    g_autoptr(GArray) places = collect(search, bounds, anchor, ring, tries);
+    for (size_t i = 0; i < places->len && !search->error; i++)
+        if (try_run(search, run, g_array_index(places, InputPlace, i)))
+            return true;
     return false;
+}
+
+/* Looks ever further from the expected place, for each of the anchors in turn. */
+static bool find_run(Search *search, Run *run, const Bounds *bounds, const InputAnchor *anchors, size_t count)
+{
+    Ring ring = {.outer = FIRST_RADIUS};
+    for (; !ring.is_last && !search->error; ring.inner = ring.outer, ring.outer *= WIDENING)
+        for (size_t i = 0; i < count && !search->error; i++)
+            if (try_ring(search, run, bounds, anchors[i], &ring))
+                return true;
+    return false;
+}
+
+/* By the widest anchor that lies in what it has consumed, short of a line end that the file may have lost. Its first
+ * part's will do even if that part is empty. */
+static bool find_consumed(Search *search, Run *run, const Bounds *bounds)
+{
+    const InputAnchor *anchors = run->parts->range.anchors;
+    for (size_t i = 0; i < INPUT_ANCHORS; i++)
+        if (anchors[i].size + (i + 1 < INPUT_ANCHORS ? CRLF_SIZE : 0) <= run->size)
+            return find_run(search, run, bounds, &anchors[i], 1);
+    return find_run(search, run, bounds, &(InputAnchor){0, hash_bytes("", 0)}, 1);
 }
 
 /* For a run that has consumed nothing. */
@@ -167,15 +200,19 @@ static bool is_pinned(const Run *run)
     return run->size > 0 || run->closes_file;
 }
 
-static bool place_pinned(Search *search, Run *runs, size_t count)
+typedef enum { NEAREST, EARLIEST } Preference;
+
+static bool place_pinned(Search *search, Run *runs, size_t count, Preference preference)
 {
     const Run *placed = runs;
     for (Run *run = runs + 1; run < runs + count; run++) {
         if (!is_pinned(run))
             continue;
         search->suspect = run->parts;
-        Bounds bounds = {placed->end, INPUT_END, expected_start(run, placed)};
-        if (!(run->size ? find_run(search, run, &bounds) : place_at_next_record(search, run, placed->end, INPUT_END)))
+        bool early = preference == EARLIEST && !run->closes_file;
+        Bounds bounds = {placed->end, INPUT_END, early ? placed->end.offset : expected_start(run, placed)};
+        if (!(run->size ? find_consumed(search, run, &bounds)
+                        : place_at_next_record(search, run, placed->end, INPUT_END)))
             return false;
         placed = run;
     }
@@ -185,6 +222,16 @@ static bool place_pinned(Search *search, Run *runs, size_t count)
 /* A part may have come further than we are told, if its database has the checkpoint. So even one that seems to have
  * consumed nothing starts at the same record as before; or, if that is the mended one, leaves the part before it as
  * long as it was. */
+static bool place_as_before(Search *search, Run *run, const Bounds *bounds)
+{
+    const InputAnchor *anchors = run->parts->range.anchors;
+    bool was_at_end = anchors->size == 0;
+    if (!was_at_end && find_run(search, run, bounds, anchors, INPUT_ANCHORS))
+        return true;
+    return !search->error &&
+           place_at_next_record(search, run, bounds->lowest, was_at_end ? bounds->highest : bounds->expected);
+}
+
 static bool place_loose(Search *search, Run *runs, size_t count)
 {
     const Run *pinned = runs;
@@ -195,20 +242,26 @@ static bool place_loose(Search *search, Run *runs, size_t count)
             pinned++;
         uint64_t highest = pinned < runs + count ? pinned->parts->start.offset : INPUT_END;
         Bounds bounds = {run[-1].end, highest, MIN(expected_start(run, run - 1), highest)};
-        if (!find_run(search, run, &bounds) &&
-            (search->error || !place_at_next_record(search, run, bounds.lowest, bounds.expected)))
+        if (!place_as_before(search, run, &bounds))
             return false;
     }
     return true;
 }
 
+static bool place_runs(Search *search, Run *runs, size_t count)
+{
+    /* Among repeated rows, the nearest place for one run may leave none for the next. The earliest never does. */
+    return try_run(search, runs, input_place(search->input)) &&
+           (place_pinned(search, runs, count, NEAREST) ||
+            (!search->error && place_pinned(search, runs, count, EARLIEST))) &&
+           place_loose(search, runs, count);
+}
+
 bool input_relocate(Input *input, const InputFormat *format, InputPart *parts, size_t count, GError **error)
 {
-    g_autoptr(GArray) gathered = gather_runs(parts, count);
-    Run *runs = &g_array_index(gathered, Run, 0);
+    g_autoptr(GArray) runs = gather_runs(parts, count);
     Search search = {.input = input, .format = format, .suspect = parts};
-    bool placed = try_run(&search, runs, input_place(input)) && place_pinned(&search, runs, gathered->len) &&
-                  place_loose(&search, runs, gathered->len);
+    bool placed = place_runs(&search, &g_array_index(runs, Run, 0), runs->len);
     hasher_clear(&search.hasher);
     if (search.error)
         g_propagate_error(error, search.error);

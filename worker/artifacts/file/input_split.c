@@ -6,18 +6,7 @@
  * slow worker ends up with fewer. */
 #define SMALLEST_PART MEBIBYTE
 #define AMPLE_PART (8 * MEBIBYTE)
-enum { MOST_PARTS_PER_SLOT = 8, ANCHOR_SIZE = 256 };
-
-bool input_anchor(Input *input, uint64_t *anchor, GError **error)
-{
-    if (!input_want(input, ANCHOR_SIZE, error))
-        return false;
-    size_t size = 0;
-    while (size < ANCHOR_SIZE && !is_line_end(input->next[size]))
-        size++;
-    *anchor = hash_bytes(input->next, size);
-    return true;
-}
+enum { MOST_PARTS_PER_SLOT = 8, ANCHOR_PAGE = 1024 };
 
 static size_t choose_count(uint64_t size, size_t slots)
 {
@@ -28,14 +17,32 @@ static size_t choose_count(uint64_t size, size_t slots)
     return MIN(slots * CLAMP(size / AMPLE_PART / slots, 1, MOST_PARTS_PER_SLOT), MAX_PARTITIONS);
 }
 
+/* Of that many lines that are not empty, or of a page if that is less. */
+static InputAnchor make_anchor(const Input *input, size_t lines)
+{
+    size_t page = MIN(input->end - input->next, ANCHOR_PAGE), size = 0;
+    for (; lines > 0 && size < page; lines--) {
+        while (size < page && is_line_end(input->next[size]))
+            size++;
+        while (size < page && !is_line_end(input->next[size]))
+            size++;
+    }
+    return (InputAnchor){size, hash_bytes(input->next, size)};
+}
+
 /* Makes the range start where the input stands. */
 static bool begin_range(Input *input, const InputFormat *format, InputRange *range, GError **error)
 {
+    if (!input_want(input, ANCHOR_PAGE, error))
+        return false;
     InputPlace start = input_place(input);
     *range = (InputRange){.start = start,
                           .stamp = input_stamp(input, format->layout),
                           .entry = input_file_entry_before(input->file, start.offset)};
-    return input_anchor(input, &range->anchor, error);
+    static const size_t lines[INPUT_ANCHORS] = {ANCHOR_PAGE, 4, 2, 1};
+    for (size_t i = 0; i < INPUT_ANCHORS; i++)
+        range->anchors[i] = make_anchor(input, lines[i]);
+    return true;
 }
 
 /* Each range ends where the next begins. */

@@ -25,6 +25,3 @@ typedef struct {
 /* Sets each part's start so that what it consumed is found there unchanged, and a completed one has no other rows.
  * Fails with batch.io if there is no such place. */
 bool input_relocate(Input *input, const InputFormat *format, InputPart *parts, size_t count, GError **error);
-
-/* The anchor of a range that would start where the input stands. */
-bool input_anchor(Input *input, uint64_t *anchor, GError **error);
