@@ -16,6 +16,7 @@ void csv_rows_start(CsvRows *rows, Input *input, const CsvDialect *dialect)
 {
     rows->input = input;
     rows->dialect = *dialect;
+    rows->delimiter_size = strlen(dialect->delimiter);
     rows->separators_end = rows->ahead.separators;
 }
 
@@ -68,7 +69,7 @@ static BatchRead refuse_long_row(GError **error)
     return BATCH_READ_FAILED;
 }
 
-G_GNUC_NO_INLINE static BatchRead find_rows(CsvRows *rows, CsvRow *row, GError **error)
+static BatchRead find_rows(CsvRows *rows, CsvRow *row, GError **error)
 {
     Input *input = rows->input;
     *row = (CsvRow){.line = input->line};
@@ -88,10 +89,15 @@ G_GNUC_NO_INLINE static BatchRead find_rows(CsvRows *rows, CsvRow *row, GError *
     }
 }
 
-G_GNUC_NO_INLINE static void make_field_room(CsvRows *rows)
+static void add_field(CsvRows *rows, CsvRow *row, CsvField field)
 {
-    rows->field_room = MIN(2 * rows->field_room + 16, MAX_COLUMNS);
-    rows->fields = g_renew(CsvField, rows->fields, rows->field_room);
+    if (row->count == rows->field_room && row->count < MAX_COLUMNS) {
+        rows->field_room = MIN(2 * rows->field_room + 16, MAX_COLUMNS);
+        row->fields = rows->fields = g_renew(CsvField, rows->fields, rows->field_room);
+    }
+    if (row->count < rows->field_room)
+        rows->fields[row->count] = field;
+    row->count++;
 }
 
 static bool is_blank(char byte)
@@ -154,97 +160,68 @@ static BatchRead refuse_quoting(FieldFlaw flaw, CsvRow *row, GError **error)
     return BATCH_READ_FAILED;
 }
 
-/* Takes any row apart, given its separators. */
-static BatchRead split_carefully(CsvRows *rows, const uint32_t *separator, CsvRow *row, GError **error)
+static BatchRead split_row(CsvRows *rows, const uint32_t *separator, const uint32_t *oddity, CsvRow *row,
+                           GError **error)
 {
-    size_t delimiter_size = strlen(rows->dialect.delimiter);
     const char *row_end = row->raw.data + row->raw.size;
-    row->count = 0;
     for (const char *at = row->raw.data; at <= row_end; at = rows->base + *separator++ + 1) {
         const char *end = rows->base + *separator;
-        if (end < row_end && delimiter_size > 1)
-            end -= delimiter_size - 1;
-        if (delimiter_size == 0 && at == end)
+        bool odd = *oddity <= *separator || rows->delimiter_size > 1; /* the scanner sees only its last byte */
+        while (*oddity <= *separator)
+            oddity++;
+        if (end < row_end && rows->delimiter_size > 1)
+            end -= rows->delimiter_size - 1;
+        if (rows->delimiter_size == 0 && at == end)
             continue;
-        CsvField field;
-        FieldFlaw flaw = unwrap_field(&rows->dialect, at, end, &field);
+        CsvField field = csv_plain_field(at, end, csv_rows_quote(rows));
+        FieldFlaw flaw = odd ? unwrap_field(&rows->dialect, at, end, &field) : FIELD_SOUND;
         if (flaw != FIELD_SOUND)
             return refuse_quoting(flaw, row, error);
-        if (row->count < rows->field_room)
-            rows->fields[row->count] = field;
-        row->count++;
+        add_field(rows, row, field);
     }
     return BATCH_READ_ITEM;
 }
 
-/* Returns BATCH_READ_END for a comment. */
-G_GNUC_NO_INLINE static BatchRead finish_odd_row(CsvRows *rows, const uint32_t *separators, bool is_text, CsvRow *row,
-                                                 GError **error)
+/* Consumes a row or a comment, and tells whether it is UTF-8. */
+static bool pass_row(CsvRows *rows, CsvRow *row)
 {
-    while (*rows->ahead.oddities <= rows->ahead.separators[-1])
-        rows->ahead.oddities++;
-    if (row->raw.size > MAX_RECORD_SIZE) {
-        row->raw.size = 0;
-        return refuse_long_row(error);
+    Input *input = rows->input;
+    const char *end;
+    do
+        end = rows->base + *rows->ahead.separators++;
+    while (!is_line_end(*end));
+    *row = (CsvRow){.raw = {input->next, end - input->next}, .line = input->line++, .fields = rows->fields};
+    /* Each line end in quotes is an oddity. */
+    for (; *rows->ahead.oddities <= rows->ahead.separators[-1]; rows->ahead.oddities++) {
+        const char *odd = rows->base + *rows->ahead.oddities;
+        input->line += odd < end && is_line_end(*odd);
     }
-    const char *comment = rows->dialect.comment;
-    if (*comment && strncmp(row->raw.data, comment, strlen(comment)) == 0)
-        return BATCH_READ_END;
-    rows->input->line += count_line_ends(row->raw.data, row->raw.size);
-    while (rows->field_room < MIN(row->count, MAX_COLUMNS))
-        make_field_room(rows);
-    row->fields = rows->fields;
-    BatchRead result = split_carefully(rows, separators, row, error);
-    if (result == BATCH_READ_ITEM && !is_text) {
-        input_fail_encoding(rows->input, row->raw, error);
-        return BATCH_READ_BAD;
-    }
-    return result;
-}
-
-/* Takes a row apart as if it had no oddities, and returns its end. */
-static inline const char *split_quickly(CsvRows *rows, CsvRow *row)
-{
-    const char *base = rows->base, *at = rows->input->next, *end;
-    uint32_t *separator = rows->ahead.separators;
-    CsvField *fields = rows->fields;
-    const int quote = rows->dialect.quote ? (uint8_t)rows->dialect.quote : -1;
-    size_t count = 0, room = rows->field_room;
-    do {
-        end = base + *separator++;
-        bool quoted = (uint8_t)*at == quote;
-        if (G_LIKELY(count < room))
-            fields[count] = (CsvField){at + quoted, (uint32_t)(end - at) - 2 * quoted, quoted, false};
-        count++;
-        at = end + 1;
-    } while (!is_line_end(*end));
-    rows->ahead.separators = separator;
-    row->fields = fields;
-    row->count = count;
-    return end;
+    bool is_text = input_is_text(input, end);
+    input->next = after_line_end(input, end);
+    return is_text;
 }
 
 BatchRead csv_rows_next(CsvRows *rows, CsvRow *row, GError **error)
 {
-    Input *input = rows->input;
-    for (;;) {
-        BatchRead result;
-        if (G_UNLIKELY(rows->ahead.separators == rows->separators_end) &&
-            (result = find_rows(rows, row, error)) != BATCH_READ_ITEM)
+    const char *comment = rows->dialect.comment;
+    CsvOffsets first;
+    BatchRead result;
+    bool is_text;
+    do {
+        if (rows->ahead.separators == rows->separators_end && (result = find_rows(rows, row, error)) != BATCH_READ_ITEM)
             return result;
-        const uint32_t *separators = rows->ahead.separators;
-        const char *end = split_quickly(rows, row);
-        bool is_text = input_is_text(input, end);
-        row->raw = (BatchBytes){input->next, end - input->next};
-        row->line = input->line++;
-        input->next = after_line_end(input, end);
-        bool simple_delimiter = rows->dialect.delimiter[0] && !rows->dialect.delimiter[1];
-        if (G_LIKELY(is_text && simple_delimiter && *rows->ahead.oddities > end - rows->base &&
-                     row->count <= rows->field_room && row->raw.size <= MAX_RECORD_SIZE))
-            return BATCH_READ_ITEM;
-        if ((result = finish_odd_row(rows, separators, is_text, row, error)) != BATCH_READ_END)
-            return result;
+        first = rows->ahead;
+        is_text = pass_row(rows, row);
+    } while (*comment && strncmp(row->raw.data, comment, strlen(comment)) == 0);
+    if (row->raw.size > MAX_RECORD_SIZE) {
+        row->raw.size = 0;
+        return refuse_long_row(error);
     }
+    result = split_row(rows, first.separators, first.oddities, row, error);
+    if (result != BATCH_READ_ITEM || is_text)
+        return result;
+    input_fail_encoding(rows->input, row->raw, error);
+    return BATCH_READ_BAD;
 }
 
 BatchBytes csv_field_text(const CsvRows *rows, const CsvField *field)

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Input *input;
     CsvDialect dialect;
+    size_t delimiter_size;
     /* The window's whole rows, as offsets from `base`. */
     const char *base;
     CsvOffsets lists, ahead;
@@ -48,4 +49,41 @@ bool csv_row_is_blank(const CsvRow *row, bool despite_delimiters);
 static inline bool csv_field_is_empty(const CsvField *field)
 {
     return field->size == 0 && !field->quoted;
+}
+
+/* A field with no oddities. Where there is no quote, `quote` is no byte's value. */
+static inline CsvField csv_plain_field(const char *at, const char *end, int quote)
+{
+    bool quoted = (uint8_t)*at == quote;
+    return (CsvField){at + quoted, (uint32_t)(end - at) - 2 * quoted, quoted, false};
+}
+
+static inline int csv_rows_quote(const CsvRows *rows)
+{
+    return rows->dialect.quote ? (uint8_t)rows->dialect.quote : -1;
+}
+
+/* A short cut to csv_rows_next(), for a row that is at hand, sound and without oddities. It leaves any other. */
+static inline bool csv_rows_next_plain(CsvRows *rows, CsvRow *row)
+{
+    Input *input = rows->input;
+    uint32_t *separator = rows->ahead.separators;
+    if (G_UNLIKELY(separator == rows->separators_end || rows->delimiter_size != 1))
+        return false;
+    const char *base = rows->base, *start = input->next, *at = start, *end;
+    CsvField *field = rows->fields, *fields_end = field + rows->field_room;
+    const int quote = csv_rows_quote(rows);
+    do {
+        if (G_UNLIKELY(field == fields_end))
+            return false;
+        end = base + *separator++;
+        *field++ = csv_plain_field(at, end, quote);
+        at = end + 1;
+    } while (!is_line_end(*end));
+    if (G_UNLIKELY(*rows->ahead.oddities <= separator[-1] || !input_is_text(input, end)))
+        return false;
+    *row = (CsvRow){{start, end - start}, input->line++, rows->fields, field - rows->fields};
+    rows->ahead.separators = separator;
+    input->next = after_line_end(input, end);
+    return true;
 }

@@ -50,7 +50,7 @@ bool csv_table_split(CsvTable *table, BatchSplit *split, Arena *arena, GError **
                        arena, error);
 }
 
-G_GNUC_NO_INLINE static bool check_width(const CsvTable *table, const CsvRow *row, GError **error)
+static bool check_width(const CsvTable *table, const CsvRow *row, GError **error)
 {
     const CsvLayout *layout = &table->layout;
     if (csv_layout_fits(layout, row))
@@ -72,12 +72,12 @@ static inline bool is_null(const CsvTable *table, const CsvField *field)
            memcmp(field->data, table->null.data, field->size) == 0;
 }
 
-static inline bool convert_row(CsvTable *table, const CsvRow *row, BatchValue *values, GError **error)
+static inline bool convert_row(CsvTable *table, const CsvField *row, BatchValue *values, GError **error)
 {
     const Column *columns = table->layout.columns->items;
     const size_t *fields = table->layout.fields, count = table->layout.columns->count;
     for (size_t i = 0; i < count; i++) {
-        const CsvField *field = &row->fields[fields[i]];
+        const CsvField *field = &row[fields[i]];
         bool read = true;
         /* Quotes keep the marker as text, where there can be text. */
         if (G_UNLIKELY(is_null(table, field)) && !(field->quoted && columns[i].type == BATCH_TEXT))
@@ -93,28 +93,43 @@ static inline bool convert_row(CsvTable *table, const CsvRow *row, BatchValue *v
 }
 
 /* Most rows show in their first byte that they are not blank. */
-static inline bool is_blank(const CsvTable *table, const CsvRow *row)
+static inline bool may_be_blank(const CsvRow *row)
 {
-    bool may_be = row->count == 0 || row->fields[0].size == 0 || (uint8_t)*row->raw.data <= ' ' ||
-                  (uint8_t)*row->raw.data == 0xc2;
-    return G_UNLIKELY(may_be) && csv_row_is_blank(row, table->options.header);
+    const uint8_t first = *row->raw.data, no_break_space = 0xc2;
+    return first <= ' ' || first == no_break_space || row->fields[0].size == 0;
+}
+
+static inline void set_place(CsvTable *table, const CsvRow *row, BatchItem *item)
+{
+    table->input.lent = true;
+    item->file = table->options.file;
+    item->line = (int64_t)row->line;
+    item->raw = row->raw;
+}
+
+/* Finds the next row that has the layout's fields, starting with `row` if it has any. */
+G_GNUC_NO_INLINE static BatchRead find_row(CsvTable *table, CsvRow row, BatchItem *item, GError **error)
+{
+    BatchRead result = row.count ? BATCH_READ_ITEM : csv_rows_next(&table->rows, &row, error);
+    while (result == BATCH_READ_ITEM && may_be_blank(&row) && csv_row_is_blank(&row, table->options.header)) {
+        table->input.blank_rows++;
+        result = csv_rows_next(&table->rows, &row, error);
+    }
+    if (result != BATCH_READ_END && row.line)
+        set_place(table, &row, item);
+    return result != BATCH_READ_ITEM || check_width(table, &row, error) ? result : BATCH_READ_BAD;
 }
 
 BatchRead csv_table_read(CsvTable *table, BatchValue *values, BatchItem *item, GError **error)
 {
-    CsvRow row;
-    BatchRead result;
-    while ((result = csv_rows_next(&table->rows, &row, error)) == BATCH_READ_ITEM && is_blank(table, &row))
-        table->input.blank_rows++;
-    if (G_UNLIKELY(result == BATCH_READ_END || row.line == 0))
-        return result;
-    table->input.lent = true;
-    item->file = table->options.file;
-    item->line = (int64_t)row.line;
-    item->raw = row.raw;
-    if (G_UNLIKELY(result != BATCH_READ_ITEM))
-        return result;
-    if (G_UNLIKELY(row.count != table->layout.width || table->layout.terminated) && !check_width(table, &row, error))
-        return BATCH_READ_BAD;
-    return convert_row(table, &row, values, error) ? BATCH_READ_ITEM : BATCH_READ_BAD;
+    CsvRow row = {0};
+    if (G_LIKELY(csv_rows_next_plain(&table->rows, &row) && row.count == table->layout.width &&
+                 !table->layout.terminated && !may_be_blank(&row))) {
+        set_place(table, &row, item);
+    } else {
+        BatchRead result = find_row(table, row, item, error);
+        if (result != BATCH_READ_ITEM)
+            return result;
+    }
+    return convert_row(table, table->rows.fields, values, error) ? BATCH_READ_ITEM : BATCH_READ_BAD;
 }
