@@ -63,7 +63,8 @@ static inline int csv_rows_quote(const CsvRows *rows)
     return rows->dialect.quote ? (uint8_t)rows->dialect.quote : -1;
 }
 
-/* A short cut to csv_rows_next(), for a row that is at hand, sound and without oddities. It leaves any other. */
+/* A short cut to csv_rows_next(), for a row that is at hand, sound and without oddities. It leaves any other. A row
+ * that is too long is the first in its window, and so never at hand. */
 static inline bool csv_rows_next_plain(CsvRows *rows, CsvRow *row)
 {
     Input *input = rows->input;
