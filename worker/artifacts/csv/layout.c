@@ -16,6 +16,7 @@ typedef struct {
     CsvRows rows;
     InputPlace top;         /* below any skipped lines */
     const char *delimiters; /* to choose from; NULL if the layout has its own */
+    InputPlace first_bad;   /* of the rows that the last trial passed over; line 0 if there were none */
 } Survey;
 
 /* How well a delimiter suits the file. */
@@ -23,6 +24,7 @@ typedef struct {
     size_t score;
     InputPlace place; /* of the header, or of the row most like one */
     uint64_t title_rows;
+    size_t cut_numbers; /* of the rows scored, those in which each delimiter stands between two digits */
 } Trial;
 
 static void go_to(Survey *survey, InputPlace place, const CsvDialect *dialect)
@@ -57,6 +59,8 @@ static bool next_sample(Survey *survey, size_t *rows_left, CsvRow *row, InputPla
         BatchRead result = next_row(survey, row, place, NULL);
         if (result != BATCH_READ_BAD)
             return result == BATCH_READ_ITEM;
+        if (!survey->first_bad.line)
+            survey->first_bad = *place;
     }
     return false;
 }
@@ -128,8 +132,11 @@ static Trial try_named_columns(Survey *survey)
         const Column *doubtful;
         size_t score = csv_header_match(names, columns, survey->layout->fields, &doubtful);
         if (score > best.score)
-            best = (Trial){score, place, MOST_TITLE_ROWS - left};
+            best = (Trial){score, place, MOST_TITLE_ROWS - left, 0};
     }
+    /* The header may be a row that cannot be read, and then that is the error to give. */
+    if (best.score == 0 && survey->first_bad.line)
+        best.place = survey->first_bad;
     return best;
 }
 
@@ -141,26 +148,29 @@ static bool has_only_empty_fields_after(const CsvRow *row, size_t width)
     return row->count >= width;
 }
 
-/* Scores the rows that have a field for each column. */
-static Trial try_counted_columns(Survey *survey)
+static bool cuts_only_numbers(const CsvRow *row)
 {
-    Trial trial = {.place = survey->top};
-    CsvRow row;
-    InputPlace place;
-    for (size_t left = SAMPLE_ROWS; next_sample(survey, &left, &row, &place);)
-        trial.score += has_only_empty_fields_after(&row, survey->options->columns.count);
-    return trial;
+    for (size_t i = 1; i < MIN(row->count, MAX_COLUMNS); i++) {
+        const char *after = row->fields[i].data;
+        if (!g_ascii_isdigit(after[0]) || !g_ascii_isdigit(after[-2]))
+            return false;
+    }
+    return row->count > 1;
 }
 
-/* Scores the rows that have as many fields as the first, if that has several. */
-static Trial try_unknown_columns(Survey *survey)
+/* Scores the rows that have a field for each column; or with no columns, as many as the first, if that has several. */
+static Trial try_counted_columns(Survey *survey)
 {
+    const size_t given = survey->options->columns.count;
     Trial trial = {.place = survey->top};
     CsvRow row;
     InputPlace place;
-    for (size_t left = SAMPLE_ROWS, width = 0; width != 1 && next_sample(survey, &left, &row, &place);) {
+    for (size_t left = SAMPLE_ROWS, width = given; next_sample(survey, &left, &row, &place);) {
         width = width ? width : row.count;
-        trial.score += width > 1 && row.count == width;
+        if ((given || width > 1) && has_only_empty_fields_after(&row, width)) {
+            trial.score++;
+            trial.cut_numbers += cuts_only_numbers(&row);
+        }
     }
     return trial;
 }
@@ -168,29 +178,41 @@ static Trial try_unknown_columns(Survey *survey)
 static Trial try_dialect(Survey *survey, const CsvDialect *dialect)
 {
     go_to(survey, survey->top, dialect);
-    if (survey->options->columns.count == 0)
-        return try_unknown_columns(survey);
-    return survey->options->header ? try_named_columns(survey) : try_counted_columns(survey);
+    survey->first_bad.line = 0;
+    return survey->options->header && survey->options->columns.count ? try_named_columns(survey)
+                                                                     : try_counted_columns(survey);
+}
+
+static bool refuse_to_choose(const Survey *survey, char other, GError **error)
+{
+    fail(error, "batch.data.parse",
+         "the fields may be divided by commas, or by %s with commas inside numbers\nhint: Set the property "
+         "\"delimiter\".",
+         other == ';'   ? "semicolons"
+         : other == '|' ? "bars"
+                        : "tabs");
+    return fail_at(survey, survey->top.line, error);
 }
 
 /* The comma keeps the file unless another delimiter suits it better. */
-static Trial choose_delimiter(Survey *survey)
+static bool choose_delimiter(Survey *survey, Trial *best, GError **error)
 {
     CsvDialect dialect = survey->layout->dialect;
-    Trial best = try_dialect(survey, &dialect);
-    bool named = survey->options->header && survey->options->columns.count;
-    for (const char *other = survey->delimiters; other && *other; other++) {
-        if (named ? best.score == survey->options->columns.count && !best.title_rows : best.score == SAMPLE_ROWS)
-            break;
+    const CsvOptions *options = survey->options;
+    *best = try_dialect(survey, &dialect);
+    bool settled = options->header && best->score && best->score == options->columns.count && !best->title_rows;
+    for (const char *other = settled ? NULL : survey->delimiters; other && *other; other++) {
         dialect.delimiter[0] = *other;
         Trial trial = *other == dialect.quote ? (Trial){0} : try_dialect(survey, &dialect);
-        if (trial.score > best.score ||
-            (trial.score && trial.score == best.score && trial.title_rows < best.title_rows)) {
-            best = trial;
+        bool level = trial.score > 0 && trial.score == best->score;
+        if (level && best->cut_numbers == best->score && survey->layout->dialect.delimiter[0] == ',')
+            return refuse_to_choose(survey, *other, error);
+        if (trial.score > best->score || (level && trial.title_rows < best->title_rows)) {
+            *best = trial;
             survey->layout->dialect = dialect;
         }
     }
-    return best;
+    return true;
 }
 
 static bool match_header(Survey *survey, const CsvRow *row, const GPtrArray *names, GError **error)
@@ -264,9 +286,10 @@ static bool survey_file(Survey *survey, GError **error)
 {
     CsvLayout *layout = survey->layout;
     const CsvOptions *options = survey->options;
-    if (!input_want(survey->input, 1, error) || !refuse_wide_text(survey, error) || !skip_top_lines(survey, error))
+    Trial trial;
+    if (!input_want(survey->input, 1, error) || !refuse_wide_text(survey, error) || !skip_top_lines(survey, error) ||
+        !choose_delimiter(survey, &trial, error))
         return false;
-    Trial trial = choose_delimiter(survey);
     layout->title_rows = trial.title_rows;
     go_to(survey, trial.place, &layout->dialect);
     if ((options->header || !options->columns.count) && !read_first_row(survey, error))
