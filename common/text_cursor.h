@@ -16,7 +16,7 @@ static inline bool cursor_done(const TextCursor *cursor)
 /* NUL at the end. */
 static inline char cursor_peek(const TextCursor *cursor)
 {
-    return cursor_done(cursor) ? (char)'\0' : *cursor->at;
+    return (char)(cursor_done(cursor) ? 0 : *cursor->at);
 }
 
 /* Takes a word, given in lower case, in any letter case. */

@@ -77,7 +77,7 @@ static char announced_delimiter(const Input *input)
         return 0;
     while (cursor_peek(&cursor) == delimiter)
         cursor.at++;
-    return is_line_end(*cursor.at) ? delimiter : (char)0;
+    return (char)(is_line_end(*cursor.at) ? delimiter : 0);
 }
 
 static bool skip_top_lines(Survey *survey, GError **error)

@@ -10,12 +10,12 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* The bits of the block's bytes that equal `byte`. */
-typedef uint64_t (*Matcher)(const char *block, char byte);
+/* The bits of the block's bytes that are one of the two. */
+typedef uint64_t (*Matcher)(const char *block, char byte, char other);
 
 /* The dialect as the loop wants it. A mask of no bits turns a feature off without a branch. */
 typedef struct {
-    char delimiter, quote, space, tab;
+    char delimiter, quote;
     uint64_t quoting, trimming;
     size_t delimiter_size, comment_size;
     const CsvDialect *dialect;
@@ -26,8 +26,7 @@ INLINE Syntax syntax_of(const CsvDialect *dialect)
     size_t size = strlen(dialect->delimiter);
     return (Syntax){.delimiter = dialect->delimiter[size ? size - 1 : 0],
                     .quote = dialect->quote,
-                    .space = ' ',
-                    .tab = '\t',
+
                     .quoting = dialect->quote ? UINT64_MAX : 0,
                     .trimming = dialect->trim ? UINT64_MAX : 0,
                     .delimiter_size = size,
@@ -85,7 +84,7 @@ INLINE Quoting resolve_quotes(uint64_t quotes, uint64_t starts, uint64_t comment
                               const CsvCarry *carry)
 {
     Quoting quoting = {.quotes = quotes};
-    for (;;) {
+    while (quoting.quotes | comment_starts) {
         quoting.quoted = between_pairs(quoting.quotes) ^ carry->quoted;
         uint64_t doubled = (quoting.quotes & ~quoting.quoted) << 1 | carry->after_closing;
         uint64_t strays = quoting.quotes & quoting.quoted & ~(starts | doubled);
@@ -102,14 +101,16 @@ INLINE Quoting resolve_quotes(uint64_t quotes, uint64_t starts, uint64_t comment
         }
         quoting.quotes &= ~struck;
     }
+    quoting.quoted = carry->quoted;
+    return quoting;
 }
 
 INLINE CsvBlock scan_block(Matcher match, const Syntax *syntax, const char *block, CsvCarry *carry)
 {
-    uint64_t crs = match(block, '\r'), lfs = match(block, '\n');
-    uint64_t quotes = match(block, syntax->quote) & syntax->quoting;
-    uint64_t delimiters = match(block, syntax->delimiter);
-    uint64_t blanks = match(block, syntax->space) | match(block, syntax->tab);
+    uint64_t crs = match(block, '\r', '\r'), lfs = match(block, '\n', '\n');
+    uint64_t quotes = match(block, syntax->quote, syntax->quote) & syntax->quoting;
+    uint64_t delimiters = match(block, syntax->delimiter, syntax->delimiter);
+    uint64_t blanks = match(block, ' ', '\t');
     if (G_UNLIKELY(syntax->delimiter_size != 1))
         delimiters = syntax->delimiter_size == 0 ? blanks
                                                  : keep_matching(delimiters, block + 1 - syntax->delimiter_size,
@@ -186,7 +187,7 @@ INLINE uint64_t scan_lines(Matcher match, CsvScanner *scanner, const char *text,
 }
 
 /* The compiler makes SSE2 or NEON of the comparison. Each byte then keeps its own bit, and a product sums them. */
-static inline uint64_t match_portably(const char *block, char byte)
+static inline uint64_t match_portably(const char *block, char byte, char other)
 {
     typedef uint8_t Bytes __attribute__((vector_size(16)));
     typedef uint64_t Words __attribute__((vector_size(16)));
@@ -197,7 +198,7 @@ static inline uint64_t match_portably(const char *block, char byte)
     for (size_t at = 0; at < CSV_BLOCK; at += sizeof(Bytes)) {
         Bytes bytes;
         memcpy(&bytes, block + at, sizeof bytes);
-        Words words = (Words)((Bytes)(bytes == (uint8_t)byte) & bits);
+        Words words = (Words)((Bytes)((bytes == (uint8_t)byte) | (bytes == (uint8_t)other)) & bits);
         mask |= (words[0] * summing >> 56 | words[1] * summing >> 56 << 8) << at;
     }
     return mask;
@@ -206,12 +207,17 @@ static inline uint64_t match_portably(const char *block, char byte)
 #ifdef __x86_64__
 #define AVX2 __attribute__((target("avx2,bmi,popcnt")))
 
-AVX2 static inline uint64_t match_avx2(const char *block, char byte)
+AVX2 static inline uint64_t match_avx2(const char *block, char byte, char other)
 {
-    __m256i wanted = _mm256_set1_epi8(byte);
-    uint32_t low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)block), wanted));
-    uint32_t high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + 32)), wanted));
-    return (uint64_t)high << 32 | low;
+    uint64_t mask = 0;
+#pragma GCC unroll 2
+    for (size_t at = 0; at < CSV_BLOCK; at += sizeof(__m256i)) {
+        __m256i bytes = _mm256_loadu_si256((const void *)(block + at));
+        __m256i found =
+            _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte)) | _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(other));
+        mask |= (uint64_t)(uint32_t)_mm256_movemask_epi8(found) << at;
+    }
+    return mask;
 }
 
 AVX2 static void scan_offsets_avx2(CsvScanner *scanner, const char *text, size_t blocks, CsvOffsets *offsets)

@@ -80,13 +80,11 @@ static bool pass_part(Search *search, const InputPart *part)
 static bool try_run(Search *search, Run *run, InputPlace start)
 {
     input_seek(search->input, start);
-    const InputPart *last_read = run->parts;
     for (InputPart *part = run->parts; part < run->parts + run->count; part++) {
         part->start = input_place(search->input);
         if (part->position.size == 0)
             continue;
-        last_read = part;
-        search->suspect = MAX(search->suspect, last_read);
+        search->suspect = MAX(search->suspect, part);
         if (!pass_part(search, part))
             return false;
     }
