@@ -25,6 +25,22 @@ void *message_copy(const void *message)
                                      g_bytes_get_data(packed, NULL));
 }
 
+static void *allocate_in(void *arena, size_t size)
+{
+    return arena_alloc(arena, size);
+}
+
+static void leave_in(void *arena, void *memory)
+{
+}
+
+void *message_copy_in(Arena *arena, const void *message)
+{
+    Binary packed = message_pack_in(arena, message);
+    return protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor,
+                                     &(ProtobufCAllocator){allocate_in, leave_in, arena}, packed.len, packed.data);
+}
+
 void message_free(void *message)
 {
     protobuf_c_message_free_unpacked(message, NULL);

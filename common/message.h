@@ -9,6 +9,7 @@
 #include "common/arena.h"
 #include "proto/model.pb-c.h"
 #include "proto/operator.pb-c.h"
+#include "proto/record.pb-c.h"
 #include "proto/task.pb-c.h"
 
 typedef ProtobufCBinaryData Binary;
@@ -19,6 +20,9 @@ void *message_new(const ProtobufCMessageDescriptor *descriptor);
 /* Both take NULL. */
 void *message_copy(const void *message);
 void message_free(void *message);
+
+/* The copy belongs to the arena. */
+void *message_copy_in(Arena *arena, const void *message);
 
 GBytes *message_pack(const void *message);
 Binary message_pack_in(Arena *arena, const void *message);
@@ -72,15 +76,20 @@ MESSAGE_AUTOPTR(Ack)
 MESSAGE_AUTOPTR(Bundle)
 MESSAGE_AUTOPTR(Checkpoint)
 MESSAGE_AUTOPTR(ExecutionInfo)
+MESSAGE_AUTOPTR(ExecutionRecord)
 MESSAGE_AUTOPTR(Fault)
 MESSAGE_AUTOPTR(FromWorker)
 MESSAGE_AUTOPTR(Inputs)
+MESSAGE_AUTOPTR(InstanceRecord)
 MESSAGE_AUTOPTR(Launch)
 MESSAGE_AUTOPTR(Origin)
+MESSAGE_AUTOPTR(Note)
 MESSAGE_AUTOPTR(Plan)
 MESSAGE_AUTOPTR(Report)
 MESSAGE_AUTOPTR(Request)
 MESSAGE_AUTOPTR(Response)
+MESSAGE_AUTOPTR(Scopes)
+MESSAGE_AUTOPTR(StepInfo)
 MESSAGE_AUTOPTR(Task)
 MESSAGE_AUTOPTR(ToExecutor)
 MESSAGE_AUTOPTR(ToWorker)

@@ -5,7 +5,7 @@
 #include "common/error.h"
 #include "common/suggest.h"
 
-static const BatchProperty auto_mapper_properties[] = {
+const BatchProperty auto_mapper_properties[] = {
     {"partitions", BATCH_PROPERTY_COUNT, false, NULL,
      "How many. By default, from the input's size and the live slots."},
     {0},

@@ -17,6 +17,7 @@ extern const CatalogEntry catalog[];
 const CatalogEntry *catalog_find(const char *name);
 
 /* Each family defines its tables in its properties.c. */
+extern const BatchProperty auto_mapper_properties[];
 extern const BatchProperty csv_reader_properties[];
 extern const BatchProperty csv_writer_properties[];
 extern const BatchProperty reject_listener_properties[];

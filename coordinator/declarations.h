@@ -1,0 +1,13 @@
+/* declarations.h: checks what an attempt says that it will read and write, before it does. */
+#pragma once
+#include "coordinator/execution.h"
+
+/* Whether the worker's host may open the step's target. The first to ask for a local target settles which host. */
+bool declarations_suit_host(Step *step, const Report *report, const Worker *worker);
+
+/* Remembers them, or returns why the attempt may not begin. */
+char *declarations_accept(Partition *partition, const Report *report);
+
+/* No two running steps hold one output file. */
+void declarations_hold_stored(Step *step);
+void declarations_release(Step *step);

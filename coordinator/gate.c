@@ -1,0 +1,130 @@
+#include "coordinator/gate.h"
+
+#include "common/error.h"
+#include "common/limits.h"
+#include "common/link.h"
+#include "common/program.h"
+
+enum { CURVE_KEY_SIZE = 32, LAST_WORDS_MILLIS = 250, MOST_QUEUED = 10000 };
+
+bool gate_open(Gate *gate, const char *endpoint, const Key *key, GError **error)
+{
+    *gate = (Gate){.router = zsock_new(ZMQ_ROUTER), .key = key};
+    if (endpoint_is_remote(endpoint)) {
+        /* With nothing at this address, CURVE would admit any key at all. */
+        gate->authenticator = zsock_new_rep("inproc://zeromq.zap.01");
+        key_apply_as_server(key, gate->router);
+        zsock_set_zap_domain(gate->router, "batchyard");
+        zsock_set_heartbeat_ivl(gate->router, 10000);
+        zsock_set_heartbeat_timeout(gate->router, 600000);
+    }
+    zsock_set_ipv6(gate->router, strchr(endpoint, '[') != NULL);
+    zsock_set_linger(gate->router, LAST_WORDS_MILLIS);
+    zsock_set_sndhwm(gate->router, MOST_QUEUED);
+    zmq_setsockopt(zsock_resolve(gate->router), ZMQ_MAXMSGSIZE, &(int64_t){MAX_MESSAGE_SIZE}, sizeof(int64_t));
+    /* Whoever can open a Unix socket may do everything. */
+    mode_t umask_before = umask(0077);
+    bool bound = zmq_bind(zsock_resolve(gate->router), endpoint) == 0;
+    umask(umask_before);
+    return bound || fail(error, "batch.config", "cannot listen on %s: %s", endpoint, zmq_strerror(zmq_errno()));
+}
+
+void gate_close(Gate *gate)
+{
+    zsock_destroy(&gate->router);
+    zsock_destroy(&gate->authenticator);
+}
+
+/* The ZeroMQ Authentication Protocol. The role becomes the User-Id of all that the connection sends. */
+void gate_authenticate(Gate *gate)
+{
+    g_autofree char *version = NULL, *sequence = NULL, *address = NULL, *mechanism = NULL;
+    zframe_t *identity = NULL, *credentials = NULL;
+    g_autofree char *domain = NULL;
+    if (zsock_recv(gate->authenticator, "ssssfsf", &version, &sequence, &domain, &address, &identity, &mechanism,
+                   &credentials) != 0)
+        return;
+    KeyRole role = KEY_NONE;
+    char public_key[CURVE_KEY_SIZE * 5 / 4 + 1];
+    if (g_strcmp0(mechanism, "CURVE") == 0 && credentials && zframe_size(credentials) == CURVE_KEY_SIZE)
+        role = key_grants(gate->key, zmq_z85_encode(public_key, zframe_data(credentials), CURVE_KEY_SIZE));
+    if (!role)
+        program_log("refused an unknown key from %s", address);
+    zsock_send(gate->authenticator, "ssssss", "1.0", sequence, role ? "200" : "400", "", key_role_name(role), "");
+    zframe_destroy(&identity);
+    zframe_destroy(&credentials);
+}
+
+void gate_send(Gate *gate, const Letter *letter)
+{
+    void *socket = zsock_resolve(gate->router);
+    zmq_send(socket, g_bytes_get_data(letter->peer, NULL), g_bytes_get_size(letter->peer), ZMQ_SNDMORE | ZMQ_DONTWAIT);
+    zmq_send(socket, g_bytes_get_data(letter->frame, NULL), g_bytes_get_size(letter->frame), ZMQ_DONTWAIT);
+}
+
+void gate_send_message(Gate *gate, GBytes *peer, const void *message)
+{
+    g_autoptr(GBytes) frame = message_pack(message);
+    gate_send(gate, &(Letter){peer, frame});
+}
+
+void gate_refuse(Gate *gate, GBytes *peer, const Request *request, Response__Outcome outcome, const char *why)
+{
+    Response response = RESPONSE__INIT;
+    response.id = request->id;
+    response.outcome = outcome;
+    response.message = (char *)why;
+    gate_send_message(gate, peer, &response);
+}
+
+static bool only_looks(Request__Verb verb)
+{
+    return verb == REQUEST__VERB__STATUS || verb == REQUEST__VERB__JOBS || verb == REQUEST__VERB__INSTANCES ||
+           verb == REQUEST__VERB__EXECUTIONS || verb == REQUEST__VERB__WORKERS || verb == REQUEST__VERB__LOGS;
+}
+
+static char *objection_to(const Request *request, KeyRole role)
+{
+    if (request->protocol != PROTOCOL_VERSION)
+        return g_strdup_printf("this batchctl speaks protocol %u, and the coordinator protocol %d", request->protocol,
+                               PROTOCOL_VERSION);
+    if (role == KEY_COORDINATOR || role == KEY_OPERATOR || (role == KEY_VIEWER && only_looks(request->verb)))
+        return NULL;
+    return g_strdup_printf("a %s's key is not allowed to do that\nhint: Use operator.key.", key_role_name(role));
+}
+
+static bool admit(Gate *gate, Arrival *arrival, KeyRole role, const uint8_t *frame, size_t size)
+{
+    if (size > 0 && frame[0] == FRAME_REQUEST) {
+        g_autoptr(Request) request = message_unpack(&request__descriptor, frame + 1, size - 1);
+        g_autofree char *objection = request ? objection_to(request, role) : NULL;
+        if (objection)
+            gate_refuse(gate, arrival->peer, request, RESPONSE__OUTCOME__REFUSED, objection);
+        else
+            arrival->request = g_steal_pointer(&request);
+    } else if (size > 0 && frame[0] == FRAME_FROM_WORKER && role >= KEY_WORKER) {
+        arrival->from_worker = message_unpack(&from_worker__descriptor, frame + 1, size - 1);
+        if (arrival->from_worker && arrival->from_worker->heartbeat && role != KEY_COORDINATOR)
+            arrival->from_worker->heartbeat->resident = false;
+    }
+    return arrival->request || arrival->from_worker;
+}
+
+bool gate_receive(Gate *gate, Arrival *arrival)
+{
+    void *socket = zsock_resolve(gate->router);
+    zmq_msg_t part;
+    zmq_msg_init(&part);
+    bool admitted = false;
+    while (!admitted && zmq_msg_recv(&part, socket, ZMQ_DONTWAIT) >= 0) {
+        *arrival = (Arrival){.peer = g_bytes_new(zmq_msg_data(&part), zmq_msg_size(&part))};
+        while (zmq_msg_more(&part))
+            zmq_msg_recv(&part, socket, 0);
+        KeyRole role = gate->authenticator ? key_role_named(zmq_msg_gets(&part, "User-Id")) : KEY_COORDINATOR;
+        admitted = role && admit(gate, arrival, role, zmq_msg_data(&part), zmq_msg_size(&part));
+        if (!admitted)
+            g_bytes_unref(arrival->peer);
+    }
+    zmq_msg_close(&part);
+    return admitted;
+}

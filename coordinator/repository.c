@@ -1,0 +1,177 @@
+#include "coordinator/repository.h"
+
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "common/collections.h"
+#include "common/error.h"
+#include "common/program.h"
+
+/* KEYS are the leader and the lease; ARGV the token, our name, the lease's length, and whether we may succeed a
+ * namesake at once. The leader's key has no expiry, so one whose lease ran out unnoticed can simply go on. */
+static const char lead_script[] =
+    "local holder = redis.call('GET', KEYS[2]) "
+    "if holder and redis.call('GET', KEYS[1]) ~= ARGV[1] and not (holder == ARGV[2] and ARGV[4] == '1') then "
+    "  return 0 "
+    "end "
+    "redis.call('SET', KEYS[1], ARGV[1]) "
+    "redis.call('SET', KEYS[2], ARGV[2], 'PX', ARGV[3]) "
+    "return 1";
+
+/* Every write goes through this check, so a coordinator that has been replaced changes nothing. */
+static const char save_script[] = "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end "
+                                  "redis.call('SET', KEYS[2], ARGV[2], 'PX', ARGV[3]) "
+                                  "local at, last = 5, #ARGV "
+                                  "while at <= last do "
+                                  "  local count = tonumber(ARGV[at]) "
+                                  "  redis.call(unpack(ARGV, at + 1, at + count)) "
+                                  "  at = at + count + 1 "
+                                  "end "
+                                  "return 1";
+
+static const char resign_script[] = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[2]) end "
+                                    "return 0";
+
+struct Repository {
+    Redis *redis;
+    char *name;
+    uint64_t token;
+    Millis lease;
+    bool has_asked; /* only a coordinator that has just started can be the successor of its namesake */
+    GAsyncQueue *errands, *done;
+    int doorbell;
+    GThread *thread;
+};
+
+Errand *errand_new(ErrandKind kind)
+{
+    Errand *errand = g_new(Errand, 1);
+    *errand = (Errand){.kind = kind, .commands = words_new(), .sent_at = clock_monotonic()};
+    return errand;
+}
+
+void errand_free(Errand *errand)
+{
+    g_clear_pointer(&errand->commands, g_ptr_array_unref);
+    g_clear_pointer(&errand->effects.letters, g_ptr_array_unref);
+    g_clear_pointer(&errand->effects.queries, g_ptr_array_unref);
+    g_clear_error(&errand->error);
+    message_free(errand->stored);
+    g_free(errand);
+}
+
+static bool run_script(Repository *repository, const char *script, Errand *errand)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    const char *fixed[] = {"EVAL", script, "2", KEY("leader"), KEY("lease")};
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        words_add_bytes(words, g_bytes_new_static(fixed[i], strlen(fixed[i])));
+    words_add(words, "%" G_GUINT64_FORMAT, repository->token);
+    words_add(words, "%s", repository->name);
+    words_add(words, "%" G_GINT64_FORMAT, repository->lease);
+    words_add(words, "%d", !repository->has_asked);
+    g_ptr_array_extend_and_steal(words, g_steal_pointer(&errand->commands));
+    redis_send_words(repository->redis, words);
+    g_autoptr(redisReply) reply = redis_receive(repository->redis);
+    return reply->type == REDIS_REPLY_INTEGER && reply->integer == 1;
+}
+
+static void lead(Repository *repository, Errand *errand)
+{
+    if (!redis_connect(repository->redis, &errand->error))
+        return;
+    errand->leading = run_script(repository, lead_script, errand);
+    repository->has_asked |= redis_is_well(repository->redis);
+    if (errand->leading)
+        errand->stored = store_find_running(repository->redis);
+}
+
+/* A damaged record fails the request that met it, and no other. */
+static void answer(Repository *repository, Query *query)
+{
+    Redis *redis = repository->redis;
+    query->findings = store_find(redis, query);
+    GError *error = NULL;
+    if (redis_take_error(redis, &error))
+        return;
+    if (g_str_equal(error_class(error), "batch.damaged") && redis_connect(redis, NULL)) {
+        query->findings->damage = g_strdup(error->message);
+        g_error_free(error);
+    } else {
+        redis_fail(redis, error);
+    }
+}
+
+static void save(Repository *repository, Errand *errand)
+{
+    /* Reading needs no lease, and what waits on it alone should not wait for a sync. */
+    bool only_reads = !errand->commands->len && errand->effects.queries->len && !errand->renews;
+    errand->leading = only_reads || run_script(repository, save_script, errand);
+    FOR_EACH (Query, query, errand->effects.queries)
+        if (errand->leading)
+            answer(repository, query);
+}
+
+static void *serve(void *data)
+{
+    Repository *repository = data;
+    for (;;) {
+        Errand *errand = g_async_queue_pop(repository->errands);
+        if (errand->kind == ERRAND_RESIGN) {
+            run_script(repository, resign_script, errand);
+            errand_free(errand);
+            return NULL;
+        }
+        if (errand->kind == ERRAND_LEAD)
+            lead(repository, errand);
+        else
+            save(repository, errand);
+        if (!errand->error)
+            redis_take_error(repository->redis, &errand->error);
+        g_async_queue_push(repository->done, errand);
+        eventfd_write(repository->doorbell, 1);
+    }
+}
+
+Repository *repository_start(Redis *redis, const char *name, Millis lease)
+{
+    Repository *repository = g_new(Repository, 1);
+    *repository = (Repository){.redis = redis,
+                               .name = g_strdup(name),
+                               .token = random_id(),
+                               .lease = lease,
+                               .errands = g_async_queue_new(),
+                               .done = g_async_queue_new_full((GDestroyNotify)errand_free),
+                               .doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    repository->thread = g_thread_new("repository", serve, repository);
+    return repository;
+}
+
+void repository_stop(Repository *repository)
+{
+    repository_send(repository, errand_new(ERRAND_RESIGN));
+    g_thread_join(repository->thread);
+    g_async_queue_unref(repository->errands);
+    g_async_queue_unref(repository->done);
+    close(repository->doorbell);
+    redis_free(repository->redis);
+    g_free(repository->name);
+    g_free(repository);
+}
+
+void repository_send(Repository *repository, Errand *errand)
+{
+    g_async_queue_push(repository->errands, errand);
+}
+
+int repository_descriptor(const Repository *repository)
+{
+    return repository->doorbell;
+}
+
+Errand *repository_receive(Repository *repository)
+{
+    eventfd_read(repository->doorbell, &(eventfd_t){0});
+    return g_async_queue_try_pop(repository->done);
+}

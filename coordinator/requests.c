@@ -1,0 +1,238 @@
+#include "coordinator/requests.h"
+
+#include "coordinator/launch.h"
+#include "coordinator/lifecycle.h"
+#include "coordinator/vault.h"
+#include "coordinator/workers.h"
+
+enum { SHUT_DOWN_GRACE = 5000, SWEEP_PATIENCE = 1000 };
+
+bool request_refuse(Core *core, const Query *query, Response__Outcome outcome, const char *format, ...)
+{
+    g_autoptr(Response) response = message_new(&response__descriptor);
+    response->id = query->request->id;
+    response->outcome = outcome;
+    va_list arguments;
+    va_start(arguments, format);
+    response->message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    core_send(core, query->peer, response);
+    return false;
+}
+
+static void reply(Core *core, const Query *query, Response *response)
+{
+    response->id = query->request->id;
+    core_send(core, query->peer, response);
+}
+
+static bool has_history(Core *core, const Query *query)
+{
+    return query->findings->history ||
+           request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "there is no execution %" G_GUINT64_FORMAT,
+                          query->request->execution_id);
+}
+
+static void show_stored(Core *core, const Query *query)
+{
+    if (!has_history(core, query))
+        return;
+    g_autoptr(Execution) execution = execution_new(core);
+    execution_absorb(execution, query->findings->history);
+    lifecycle_await(execution, query->peer, query->request, 0);
+}
+
+static void refuse_to_stop(Core *core, const Query *query)
+{
+    if (has_history(core, query))
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
+                       "execution %" G_GUINT64_FORMAT " is not running: it is %s", query->request->execution_id,
+                       status_name(query->findings->history->execution->info->batch_status));
+}
+
+static void show_log(Core *core, const Query *query)
+{
+    if (!has_history(core, query))
+        return;
+    SET_MESSAGE(query->findings->listing->execution, query->findings->history->execution->info);
+    reply(core, query, query->findings->listing);
+}
+
+static void abandon(Core *core, const Query *query)
+{
+    if (!has_history(core, query))
+        return;
+    Dossier *dossier = query->findings->dossier;
+    const InstanceInfo *instance = dossier->instance->info;
+    uint64_t id = query->request->execution_id, last = instance->execution_ids[instance->n_execution_ids - 1];
+    if (status_is_running(instance->batch_status)) {
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
+                       "execution %" G_GUINT64_FORMAT
+                       " is still running\nhint: Stop it first: batchctl stop %" G_GUINT64_FORMAT,
+                       last, last);
+        return;
+    }
+    Execution *execution = execution_of_dossier(core, dossier, id);
+    execution_set_status(execution, STATUS__ABANDONED);
+    if (id == last && !execution_find(core, id) &&
+        (execution->inputs = vault_open(execution->launch, core->options.storage_key, NULL))) {
+        execution->job = job_of_bundle(execution->bundle, NULL);
+        lifecycle_sweep(execution);
+    } else {
+        g_ptr_array_add(core->ended, execution);
+    }
+    lifecycle_await(execution, query->peer, query->request, SWEEP_PATIENCE);
+}
+
+static void recall(Core *core, const Query *query)
+{
+    const Request *request = query->request;
+    const Dossier *dossier = query->findings->dossier;
+    if (!request->execution_id && !dossier) {
+        request_refuse(core, query, RESPONSE__OUTCOME__INVALID, "no job is deployed as \"%s\"", request->name);
+        return;
+    }
+    if (request->execution_id && !(has_history(core, query) && launch_may_restart(core, query, request->execution_id)))
+        return;
+    Response *response = query->findings->listing;
+    Launch *launch = response->launch = message_new(&launch__descriptor);
+    set_binary(&launch->bundle, dossier->bundle.data, dossier->bundle.len);
+    if (request->execution_id) {
+        const LaunchRecord *record = query->findings->history->launch;
+        g_autoptr(GError) error = NULL;
+        SET_MESSAGE(launch->origin, record->origin);
+        message_replace((void **)&launch->inputs, vault_open(record, core->options.storage_key, &error));
+        if (error) {
+            request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "%s", error->message);
+            return;
+        }
+    }
+    reply(core, query, response);
+}
+
+static bool changes_an_instance(const Request *request)
+{
+    return request->verb == REQUEST__VERB__LAUNCH || request->verb == REQUEST__VERB__ABANDON ||
+           request->verb == REQUEST__VERB__DEPLOY || request->verb == REQUEST__VERB__RECALL;
+}
+
+static void answer_from_records(Core *core, Query *query)
+{
+    const Request *request = query->request;
+    switch (request->verb) {
+    case REQUEST__VERB__LAUNCH:
+        if (query->findings->repeated)
+            show_stored(core, query);
+        else if (!request->launch->restart_of || has_history(core, query))
+            launch_decide(core, query);
+        break;
+    case REQUEST__VERB__DEPLOY:
+        launch_deploy(core, query);
+        reply(core, query, query->findings->listing);
+        break;
+    case REQUEST__VERB__STATUS:
+        show_stored(core, query);
+        break;
+    case REQUEST__VERB__STOP:
+        refuse_to_stop(core, query);
+        break;
+    case REQUEST__VERB__ABANDON:
+        abandon(core, query);
+        break;
+    case REQUEST__VERB__RECALL:
+        recall(core, query);
+        break;
+    case REQUEST__VERB__LOGS:
+        show_log(core, query);
+        break;
+    default:
+        reply(core, query, query->findings->listing);
+    }
+}
+
+void requests_answer(Core *core, Query *query)
+{
+    if (changes_an_instance(query->request))
+        core->changing_sent = false;
+    if (query->findings->damage)
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "%s", query->findings->damage);
+    else
+        answer_from_records(core, query);
+    query_free(query);
+}
+
+/* One at a time, so that what each one reads is still true when it acts on it. They also wait for executions that were
+ * cut off to be marked so, or a launch would find them running. */
+void requests_proceed(Core *core)
+{
+    if (core->changing_sent || core->cut_off || !core->changing.length)
+        return;
+    core->changing_sent = true;
+    g_ptr_array_add(core->effects.queries, g_queue_pop_head(&core->changing));
+}
+
+static void list_workers(Core *core, const Query *query)
+{
+    g_autoptr(Response) all = message_new(&response__descriptor);
+    workers_list(core, all);
+    Response page = *all;
+    size_t offset = MIN(query->request->offset, all->n_workers), left = all->n_workers - offset;
+    page.workers = left ? all->workers + offset : NULL;
+    page.n_workers = query->request->limit ? MIN(query->request->limit, left) : left;
+    reply(core, query, &page);
+}
+
+static void shut_down(Core *core, const Query *query)
+{
+    if (!core->options.local) {
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "only local mode can be shut down from batchctl");
+        return;
+    }
+    if (!core->shut_down_at)
+        core->shut_down_at = core->now.monotonic + SHUT_DOWN_GRACE;
+    lifecycle_stop_all(core, false);
+    reply(core, query, &(Response)RESPONSE__INIT);
+}
+
+/* Returns false if the answer needs stored records. */
+static bool answer_from_memory(Core *core, Query *query)
+{
+    const Request *request = query->request;
+    Execution *live = execution_find(core, request->execution_id);
+    switch (request->verb) {
+    case REQUEST__VERB__WORKERS:
+        list_workers(core, query);
+        return true;
+    case REQUEST__VERB__SHUT_DOWN:
+        shut_down(core, query);
+        return true;
+    case REQUEST__VERB__STOP:
+        if (!live || !status_is_running(live->record->info->batch_status))
+            return false;
+        lifecycle_stop(live, request->force, NULL);
+        lifecycle_await(live, query->peer, request, 0);
+        return true;
+    case REQUEST__VERB__STATUS:
+        if (live)
+            lifecycle_await(live, query->peer, request,
+                            live->cut_off ? MAX(request->patience, SWEEP_PATIENCE) : request->patience);
+        return live != NULL;
+    case REQUEST__VERB__LAUNCH:
+    case REQUEST__VERB__DEPLOY:
+        return !launch_identify(core, query);
+    default:
+        return false;
+    }
+}
+
+void requests_hear(Core *core, GBytes *peer, Request *request)
+{
+    Query *query = g_new(Query, 1);
+    *query = (Query){.peer = g_bytes_ref(peer), .request = request};
+    if (answer_from_memory(core, query))
+        query_free(query);
+    else if (changes_an_instance(request))
+        g_queue_push_tail(&core->changing, query);
+    else
+        g_ptr_array_add(core->effects.queries, query);
+}

@@ -1,0 +1,340 @@
+#include "common/collections.h"
+#include "coordinator/execution.h"
+
+enum { MOST_LOSSES = 3, LEAST_CHORE_PATIENCE = 2000, LEAST_HOST_PATIENCE = 60000 };
+
+static void worker_free(void *data)
+{
+    Worker *worker = data;
+    g_free(worker->name);
+    message_free(worker->heartbeat);
+    g_bytes_unref(worker->peer);
+    g_ptr_array_unref(worker->work);
+    g_free(worker);
+}
+
+void scheduler_init(Scheduler *scheduler)
+{
+    *scheduler = (Scheduler){.workers = g_ptr_array_new_with_free_func(worker_free),
+                             .by_session = g_hash_table_new(g_int64_hash, g_int64_equal),
+                             .by_attempt = g_hash_table_new(g_int64_hash, g_int64_equal)};
+}
+
+void scheduler_clear(Scheduler *scheduler)
+{
+    g_hash_table_unref(scheduler->by_session);
+    g_hash_table_unref(scheduler->by_attempt);
+    g_ptr_array_unref(scheduler->workers);
+}
+
+/* A link's data says whether it is in its queue. */
+static void set_membership(GQueue *queue, GList *link, void *member, bool wanted)
+{
+    if (wanted && !link->data) {
+        link->data = member;
+        g_queue_push_tail_link(queue, link);
+    } else if (!wanted && link->data) {
+        g_queue_unlink(queue, link);
+        link->data = NULL;
+    }
+}
+
+static void update_lane(Lane *lane)
+{
+    bool ready = lane->waiting.length && (!lane->most || lane->running < lane->most);
+    set_membership(&lane->execution->core->scheduler.lanes[lane->kind], &lane->link, lane, ready);
+    if (!ready)
+        lane->starved_since = 0;
+}
+
+static bool takes_work(const Worker *worker)
+{
+    return worker->heartbeat && !worker->heartbeat->draining;
+}
+
+void scheduler_update_worker(Core *core, Worker *worker)
+{
+    set_membership(&core->scheduler.free_workers, &worker->free_link, worker,
+                   takes_work(worker) && worker->busy < worker->heartbeat->slots);
+}
+
+Worker *scheduler_add_worker(Core *core, const char *name, uint64_t session)
+{
+    Worker *worker = g_new(Worker, 1);
+    *worker = (Worker){.name = g_strdup(name),
+                       .session = session,
+                       .last_heard = core->now.monotonic,
+                       .join_time = core->now.wall,
+                       .work = g_ptr_array_new()};
+    g_ptr_array_add(core->scheduler.workers, worker);
+    g_hash_table_insert(core->scheduler.by_session, &worker->session, worker);
+    return worker;
+}
+
+void scheduler_remove_worker(Core *core, Worker *worker, const char *how)
+{
+    core->options.log("worker %s %s", worker->name, how);
+    while (worker->work->len)
+        work_lose(worker->work->pdata[0], fault_new("batch.lost", "worker %s %s", worker->name, how));
+    set_membership(&core->scheduler.free_workers, &worker->free_link, worker, false);
+    g_hash_table_remove(core->scheduler.by_session, &worker->session);
+    g_ptr_array_remove(core->scheduler.workers, worker);
+}
+
+void worker_send(Core *core, const Worker *worker, ToWorker *message)
+{
+    message->lease = (uint32_t)core->options.lease;
+    /* A run asks before it begins, and the answer waits until its posting is saved. */
+    if (message->task && message->task->kind == TASK__KIND__RUN)
+        core_send_now(core, worker->peer, message);
+    else if (worker->peer)
+        core_send(core, worker->peer, message);
+}
+
+static bool has_label(const Heartbeat *heartbeat, const char *label)
+{
+    for (size_t i = 0; i < heartbeat->n_labels; i++)
+        if (g_str_equal(heartbeat->labels[i], label))
+            return true;
+    return false;
+}
+
+static bool is_fit(const Worker *worker, const Lane *lane)
+{
+    const Heartbeat *heartbeat = worker->heartbeat;
+    if (!takes_work(worker) || lane->kind == LANE_RESIDENT)
+        return takes_work(worker) && heartbeat->resident;
+    for (char **label = lane->labels; label && *label; label++)
+        if (!has_label(heartbeat, *label))
+            return false;
+    return heartbeat->slots && (!lane->host || g_str_equal(lane->host, heartbeat->host));
+}
+
+static Worker *any_fit_worker(const Lane *lane)
+{
+    FOR_EACH (Worker, worker, lane->execution->core->scheduler.workers)
+        if (is_fit(worker, lane))
+            return worker;
+    return NULL;
+}
+
+static Worker *free_fit_worker(const Lane *lane)
+{
+    for (GList *link = lane->execution->core->scheduler.free_workers.head; link; link = link->next)
+        if (is_fit(link->data, lane))
+            return link->data;
+    return NULL;
+}
+
+unsigned lane_slots(const Lane *lane)
+{
+    unsigned slots = 0;
+    FOR_EACH (const Worker, worker, lane->execution->core->scheduler.workers)
+        slots += is_fit(worker, lane) ? worker->heartbeat->slots : 0;
+    return slots;
+}
+
+char *lane_describe_need(const Lane *lane)
+{
+    if (!lane->waiting.length || any_fit_worker(lane))
+        return NULL;
+    GString *need = g_string_new("a worker");
+    for (char **label = lane->labels; label && *label; label++)
+        g_string_append_printf(need, "%s\"%s\"", label == lane->labels ? " labelled " : " and ", *label);
+    if (lane->host)
+        g_string_append_printf(need, " on %s, the only host that may open the step's target", lane->host);
+    return g_string_free(need, false);
+}
+
+static void attach(Core *core, Work *work, Worker *worker)
+{
+    Lane *lane = work->lane;
+    work->worker = worker;
+    work->last_listed = core->now.monotonic;
+    g_ptr_array_add(worker->work, work);
+    g_hash_table_insert(core->scheduler.by_attempt, &work->posting->attempt, work);
+    lane->running++;
+    worker->busy += lane->kind == LANE_SLOT;
+    lane->execution->slots_in_use += lane->kind == LANE_SLOT;
+    execution_note_worker(lane->execution, worker);
+    scheduler_update_worker(core, worker);
+    update_lane(lane);
+}
+
+static void detach(Core *core, Work *work)
+{
+    Lane *lane = g_steal_pointer(&work->lane);
+    Worker *worker = g_steal_pointer(&work->worker);
+    set_membership(&lane->waiting, &work->link, work, false);
+    core->scheduler.resident_work -= lane->kind == LANE_RESIDENT;
+    if (worker) {
+        g_ptr_array_remove(worker->work, work);
+        g_hash_table_remove(core->scheduler.by_attempt, &work->posting->attempt);
+        work->posting->attempt = 0;
+        lane->running--;
+        worker->busy -= lane->kind == LANE_SLOT;
+        lane->execution->slots_in_use -= lane->kind == LANE_SLOT;
+        scheduler_update_worker(core, worker);
+    }
+    update_lane(lane);
+    if (work->record)
+        core_save(core, work->record);
+}
+
+static void start_next(Core *core, Lane *lane, Worker *worker)
+{
+    Work *work = lane->waiting.head->data;
+    set_membership(&lane->waiting, &work->link, work, false);
+    /* Both go to the back of their queues. */
+    set_membership(&core->scheduler.lanes[lane->kind], &lane->link, lane, false);
+    if (lane->kind == LANE_SLOT)
+        set_membership(&core->scheduler.free_workers, &worker->free_link, worker, false);
+    lane->starved_since = 0;
+
+    Posting *posting = work->posting;
+    posting->attempt = core->options.random();
+    posting->session = worker->session;
+    set_string(&posting->worker, worker->name);
+    attach(core, work, worker);
+    if (work->record)
+        core_save(core, work->record);
+
+    g_auto(Arena) arena = {0};
+    Task task = TASK__INIT;
+    task.attempt = posting->attempt;
+    task.kind = work->kind;
+    execution_describe(lane->execution, &task);
+    work->type->describe(work, &task, &arena);
+    ToWorker message = TO_WORKER__INIT;
+    message.task = &task;
+    worker_send(core, worker, &message);
+}
+
+/* A free slot goes to the job that has the fewest, and among equals to the one that has waited longest. */
+static bool fill_one_slot(Core *core)
+{
+    Lane *best = NULL;
+    for (GList *link = core->scheduler.lanes[LANE_SLOT].head; link; link = link->next) {
+        Lane *lane = link->data;
+        if ((!best || lane->execution->slots_in_use < best->execution->slots_in_use) && free_fit_worker(lane))
+            best = lane;
+        if (best && best->execution->slots_in_use == 0)
+            break;
+    }
+    if (best)
+        start_next(core, best, free_fit_worker(best));
+    return best != NULL;
+}
+
+void scheduler_dispatch(Core *core)
+{
+    for (LaneKind kind = LANE_CHORE; kind < LANE_KINDS; kind++) {
+        for (GList *link = core->scheduler.lanes[kind].head, *next = NULL; link; link = next) {
+            next = link->next;
+            Worker *worker = any_fit_worker(link->data);
+            if (worker)
+                start_next(core, link->data, worker);
+        }
+    }
+    while (core->scheduler.free_workers.length && fill_one_slot(core))
+        continue;
+}
+
+static void end_unreported(Work *work, Report__State state, Fault *fault)
+{
+    g_autoptr(Report) report = message_new(&report__descriptor);
+    report->state = state;
+    report->crashed = true;
+    report->error = fault;
+    work_end(work, report);
+}
+
+static void check_starvation(Core *core, Lane *lane, Millis patience)
+{
+    g_autofree char *need = lane_describe_need(lane);
+    if (!need || !lane->starved_since)
+        lane->starved_since = need ? core->now.monotonic : 0;
+    else if (core->now.monotonic - lane->starved_since > MAX(patience, 2 * core->options.lease))
+        for (guint left = lane->waiting.length; left > 0; left--)
+            end_unreported(lane->waiting.head->data, REPORT__STATE__FAILED,
+                           fault_new("batch.lost", "gave up waiting for %s", need));
+}
+
+void scheduler_tick(Core *core)
+{
+    for (LaneKind kind = LANE_SLOT; kind <= LANE_CHORE; kind++) {
+        for (GList *link = core->scheduler.lanes[kind].head, *next = NULL; link; link = next) {
+            next = link->next;
+            Lane *lane = link->data;
+            if (kind == LANE_CHORE || lane->host)
+                check_starvation(core, lane, kind == LANE_CHORE ? LEAST_CHORE_PATIENCE : LEAST_HOST_PATIENCE);
+        }
+    }
+}
+
+void work_submit(Work *work, Lane *lane, Task__Kind kind)
+{
+    Core *core = lane->execution->core;
+    Posting *posting = work->posting;
+    work->lane = lane;
+    work->kind = kind;
+    work->stopping = false;
+    core->scheduler.resident_work += lane->kind == LANE_RESIDENT;
+    if (posting->attempt) {
+        Worker *worker = g_hash_table_lookup(core->scheduler.by_session, &posting->session);
+        attach(core, work, worker ? worker : scheduler_add_worker(core, posting->worker, posting->session));
+    } else {
+        posting->confirmed = false;
+        set_membership(&lane->waiting, &work->link, work, true);
+        update_lane(lane);
+    }
+}
+
+bool work_retry(Work *work, Lane *lane)
+{
+    if (work->posting->losses >= MOST_LOSSES)
+        return false;
+    work_submit(work, lane, work->kind);
+    return true;
+}
+
+static void send_verdict(Core *core, const Work *work, Ack__Verdict verdict)
+{
+    Ack ack = ACK__INIT;
+    ack.attempt = work->posting->attempt;
+    ack.verdict = verdict;
+    ToWorker message = TO_WORKER__INIT;
+    message.n_acks = 1;
+    message.acks = &(Ack *){&ack};
+    worker_send(core, work->worker, &message);
+}
+
+void work_requeue(Work *work)
+{
+    Lane *lane = work->lane;
+    detach(lane->execution->core, work);
+    work_submit(work, lane, work->kind);
+}
+
+void work_stop(Work *work, bool force)
+{
+    if (!work->lane)
+        return;
+    work->stopping = true;
+    if (work->worker)
+        send_verdict(work->lane->execution->core, work, force ? ACK__VERDICT__FENCED : ACK__VERDICT__STOP);
+    if (force || !work->worker)
+        end_unreported(work, REPORT__STATE__STOPPED, NULL);
+}
+
+void work_end(Work *work, Report *report)
+{
+    detach(work->lane->execution->core, work);
+    work->posting->losses = report->state == REPORT__STATE__LOST ? work->posting->losses + 1 : 0;
+    work->type->end(work, report);
+}
+
+void work_lose(Work *work, Fault *taken)
+{
+    end_unreported(work, REPORT__STATE__LOST, taken);
+}

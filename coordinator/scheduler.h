@@ -1,0 +1,103 @@
+/* scheduler.h: queues work, hands it to workers, and follows each attempt to its end. */
+#pragma once
+#include "coordinator/core.h"
+
+typedef struct Work Work;
+
+typedef struct {
+    char *name;
+    uint64_t session;
+    Heartbeat *heartbeat; /* the last; NULL for one that is known only from stored postings */
+    GBytes *peer;
+    Millis last_heard, join_time;
+    GPtrArray *work;
+    unsigned busy; /* slots */
+    GList free_link;
+} Worker;
+
+typedef enum {
+    LANE_SLOT,     /* takes a slot */
+    LANE_CHORE,    /* brief, so it needs no free slot */
+    LANE_RESIDENT, /* runs on the coordinator's host */
+    LANE_KINDS,
+} LaneKind;
+
+/* Work that has the same needs, in order. */
+typedef struct {
+    LaneKind kind;
+    struct Execution *execution;
+    GQueue waiting;
+    unsigned running, most; /* most is 0 for no limit */
+    char **labels;
+    const char *host;
+    Millis starved_since;
+    GList link;
+} Lane;
+
+/* What the owner of a piece of work does. */
+typedef struct {
+    /* The task lends; arrays may go in the arena. */
+    void (*describe)(Work *work, Task *task, Arena *arena);
+    /* A report from a running attempt. May change the verdict. Optional. */
+    void (*progress)(Work *work, Report *report, Ack *ack, Arena *arena);
+    /* Called once for each submission. Where the attempt never reported, the report is made up, and `crashed`. */
+    void (*end)(Work *work, Report *report);
+} WorkType;
+
+struct Work {
+    const WorkType *type;
+    void *owner;
+    Posting *posting;
+    void *record; /* that holds the posting; NULL if attempts need not be remembered */
+
+    Lane *lane; /* NULL unless it is waiting or running */
+    Task__Kind kind;
+    Worker *worker;
+    bool stopping;
+    Millis last_listed;
+    GList link;
+};
+
+typedef struct {
+    GPtrArray *workers; /* in order of joining */
+    GHashTable *by_session, *by_attempt;
+    GQueue free_workers;
+    GQueue lanes[LANE_KINDS]; /* those with work that may start */
+    unsigned resident_work;
+} Scheduler;
+
+void scheduler_init(Scheduler *scheduler);
+void scheduler_clear(Scheduler *scheduler);
+void scheduler_dispatch(Core *core);
+
+/* Gives up on work that no worker has been fit for, where it has a deadline. */
+void scheduler_tick(Core *core);
+
+Worker *scheduler_add_worker(Core *core, const char *name, uint64_t session);
+void scheduler_update_worker(Core *core, Worker *worker);
+
+/* Its attempts are lost. `how` completes "worker NAME ...". */
+void scheduler_remove_worker(Core *core, Worker *worker, const char *how);
+
+void worker_send(Core *core, const Worker *worker, ToWorker *message);
+
+/* The slots of the workers that could take the lane's work. */
+unsigned lane_slots(const Lane *lane);
+
+/* If no worker at all could take its work, says what is needed. Otherwise NULL. */
+char *lane_describe_need(const Lane *lane);
+
+/* Queues it. If its posting names an attempt, as after a restart of the coordinator, adopts that instead. */
+void work_submit(Work *work, Lane *lane, Task__Kind kind);
+
+/* After a LOST report: queues it again, unless it has been lost too often. */
+bool work_retry(Work *work, Lane *lane);
+
+/* Ends its attempt, if it has one, with no report and no loss, and queues it again. */
+void work_requeue(Work *work);
+
+/* Asks a running attempt to stop. Waiting work, or any with `force`, ends at once as STOPPED. */
+void work_stop(Work *work, bool force);
+
+void work_end(Work *work, Report *report);
+void work_lose(Work *work, Fault *taken);

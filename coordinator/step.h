@@ -1,0 +1,34 @@
+/* step.h: one step execution, through its phases. */
+#pragma once
+#include "coordinator/execution.h"
+
+/* Takes the settings. `afresh` leaves behind the checkpoints of earlier executions. */
+void step_start(const Cursor *cursor, const JslElement *element, JslStepSettings *settings, bool afresh);
+
+/* Records that an operator has had the step passed over. */
+Step *step_skip(Execution *execution, const JslElement *element);
+
+void step_resume(Step *step);
+
+/* With a `cause`, the step will end FAILED. */
+void step_stop(Step *step, bool force, const Fault *cause);
+
+void step_check_timeout(Step *step);
+
+/* For a step that has ended: starts to discard its staged files, if it has left any. */
+bool step_sweep(Step *step);
+
+/* For the step's own parts. */
+
+/* Keeps a copy of the first fault. */
+void step_fail(Step *step, const Fault *fault);
+
+/* Has the step see whether its phase is over. */
+void step_poke(Step *step);
+
+void step_describe(Step *step, Task *task);
+
+static inline bool step_is_stopping(const Step *step)
+{
+    return step->record->info->batch_status == STATUS__STOPPING;
+}

@@ -1,0 +1,301 @@
+#include "common/error.h"
+#include "common/limits.h"
+#include "coordinator/store.h"
+
+#define ID "%" G_GUINT64_FORMAT
+
+enum { LONGEST_PAGE = 100000 };
+
+static void complain(Redis *redis, const char *what)
+{
+    GError *error = NULL;
+    fail(&error, "batch.damaged", "a stored %s is damaged or missing", what);
+    redis_fail(redis, error);
+}
+
+/* NULL for a nil reply. */
+static void *unpack(Redis *redis, const redisReply *reply, const ProtobufCMessageDescriptor *type)
+{
+    void *record = reply->str ? message_unpack(type, reply->str, reply->len) : NULL;
+    if (reply->str && !record)
+        complain(redis, type->name);
+    return record;
+}
+
+static void *receive_record(Redis *redis, const ProtobufCMessageDescriptor *type)
+{
+    g_autoptr(redisReply) reply = redis_receive(redis);
+    return unpack(redis, reply, type);
+}
+
+static uint64_t id_in(const redisReply *reply)
+{
+    return reply->str ? g_ascii_strtoull(reply->str, NULL, 10) : 0;
+}
+
+static uint64_t receive_id(Redis *redis)
+{
+    g_autoptr(redisReply) reply = redis_receive(redis);
+    return id_in(reply);
+}
+
+static int compare_fields(const void *left, const void *right)
+{
+    return strcmp((*(redisReply *const *)left)->str, (*(redisReply *const *)right)->str);
+}
+
+static void add_to_history(Redis *redis, History *history, char kind, const redisReply *value)
+{
+    if (kind == 'x')
+        history->execution = unpack(redis, value, &execution_record__descriptor);
+    else if (kind == 'l')
+        history->launch = unpack(redis, value, &launch_record__descriptor);
+    else if (kind == 'c')
+        APPEND(history, cursors, unpack(redis, value, &cursor_record__descriptor));
+    else if (kind == 's')
+        APPEND(history, steps, unpack(redis, value, &step_record__descriptor));
+    else if (kind == 'p')
+        APPEND(history, partitions, unpack(redis, value, &partition_record__descriptor));
+    else if (kind == 'n')
+        APPEND(history, notes, unpack(redis, value, &note_record__descriptor));
+}
+
+static History *find_history(Redis *redis, uint64_t id)
+{
+    redis_send(redis, "HGETALL " KEY("execution:" ID), id);
+    g_autoptr(redisReply) reply = redis_receive(redis);
+    if (!reply->elements)
+        return NULL;
+    qsort(reply->element, reply->elements / 2, 2 * sizeof(redisReply *), compare_fields);
+    History *history = message_new(&history__descriptor);
+    for (size_t i = 0; i < reply->elements; i += 2)
+        add_to_history(redis, history, reply->element[i]->str[0], reply->element[i + 1]);
+    if (history->execution && history->launch)
+        return history;
+    complain(redis, "execution");
+    message_free(history);
+    return NULL;
+}
+
+static void find_bundle(Redis *redis, const char *hash, Dossier *dossier)
+{
+    redis_send(redis, "GET " KEY("bundle:%s"), hash);
+    g_autoptr(redisReply) reply = redis_receive(redis);
+    set_binary(&dossier->bundle, reply->str, reply->len);
+}
+
+static Dossier *find_dossier(Redis *redis, uint64_t instance_id, bool with_bundle)
+{
+    Dossier *dossier = message_new(&dossier__descriptor);
+    redis_send(redis, "GET " KEY("instance:" ID), instance_id);
+    dossier->instance = receive_record(redis, &instance_record__descriptor);
+    const History *last = NULL;
+    for (size_t i = 0; dossier->instance && i < dossier->instance->info->n_execution_ids; i++) {
+        APPEND(dossier, histories, find_history(redis, dossier->instance->info->execution_ids[i]));
+        if (!(last = dossier->histories[i]))
+            break;
+    }
+    if (!last)
+        complain(redis, "instance");
+    else if (with_bundle)
+        find_bundle(redis, last->launch->bundle_hash, dossier);
+    return dossier;
+}
+
+static int compare_dossiers(const void *left, const void *right)
+{
+    const InstanceInfo *a = (*(Dossier *const *)left)->instance->info, *b = (*(Dossier *const *)right)->instance->info;
+    return a->execution_ids[a->n_execution_ids - 1] < b->execution_ids[b->n_execution_ids - 1] ? -1 : 1;
+}
+
+static ExecutionRecord *receive_execution(Redis *redis)
+{
+    ExecutionRecord *record = receive_record(redis, &execution_record__descriptor);
+    if (!record)
+        complain(redis, "execution");
+    return record;
+}
+
+Findings *store_find_running(Redis *redis)
+{
+    Findings *findings = message_new(&findings__descriptor);
+    redis_send(redis, "GET " KEY("repository"));
+    findings->repository = receive_record(redis, &repository_record__descriptor);
+    if (findings->repository && findings->repository->format != RECORD_FORMAT) {
+        GError *error = NULL;
+        fail(&error, "batch.config", "the records in Redis have format %u, and this release reads format %d",
+             findings->repository->format, RECORD_FORMAT);
+        redis_fail(redis, error);
+    }
+    for (Status status = STATUS__STARTING; findings->repository && status_is_running(status); status++) {
+        redis_send(redis, "ZRANGE " KEY("executions::%s") " 0 -1", status_name(status));
+        g_autoptr(redisReply) ids = redis_receive(redis);
+        for (size_t i = 0; i < ids->elements; i++) {
+            redis_send(redis, "HGET " KEY("execution:%s") " x", ids->element[i]->str);
+            g_autoptr(ExecutionRecord) record = receive_execution(redis);
+            if (record)
+                APPEND(findings, running, find_dossier(redis, record->info->instance_id, true));
+        }
+    }
+    if (findings->n_running && redis_is_well(redis))
+        qsort(findings->running, findings->n_running, sizeof(Dossier *), compare_dossiers);
+    return findings;
+}
+
+typedef struct {
+    uint64_t first, last;
+} Page;
+
+static Page page_of(const Request *request)
+{
+    uint64_t first = MIN(request->offset, INT64_MAX / 2);
+    return (Page){first, first + (request->limit ? MIN(request->limit, LONGEST_PAGE) : LONGEST_PAGE) - 1};
+}
+
+static void list_executions(Redis *redis, const Request *request, Response *listing)
+{
+    Page page = page_of(request);
+    redis_send(redis, "ZREVRANGE " KEY("executions:%s:%s") " " ID " " ID, request->name ? request->name : "",
+               request->has_status ? status_name(request->status) : "", page.first, page.last);
+    g_autoptr(redisReply) ids = redis_receive(redis);
+    for (size_t i = 0; i < ids->elements; i++)
+        redis_send(redis, "HGET " KEY("execution:%s") " x", ids->element[i]->str);
+    for (size_t i = 0; i < ids->elements; i++) {
+        g_autoptr(ExecutionRecord) record = receive_execution(redis);
+        if (record)
+            APPEND(listing, executions, g_steal_pointer(&record->info));
+    }
+}
+
+static void list_instances(Redis *redis, const Request *request, Response *listing)
+{
+    Page page = page_of(request);
+    redis_send(redis, "ZREVRANGE " KEY("instances:%s") " " ID " " ID, request->name ? request->name : "", page.first,
+               page.last);
+    g_autoptr(redisReply) ids = redis_receive(redis);
+    for (size_t i = 0; i < ids->elements; i++)
+        redis_send(redis, "GET " KEY("instance:%s"), ids->element[i]->str);
+    for (size_t i = 0; i < ids->elements; i++) {
+        g_autoptr(InstanceRecord) record = receive_record(redis, &instance_record__descriptor);
+        if (record)
+            APPEND(listing, instances, g_steal_pointer(&record->info));
+    }
+}
+
+static JobInfo *find_job(Redis *redis, const char *name)
+{
+    redis_send(redis, "HGET " KEY("jobs") " %s", name);
+    return receive_record(redis, &job_info__descriptor);
+}
+
+static int newest_job_first(const void *left, const void *right)
+{
+    const JobInfo *a = *(JobInfo *const *)left, *b = *(JobInfo *const *)right;
+    if (a->last_execution_id != b->last_execution_id)
+        return a->last_execution_id > b->last_execution_id ? -1 : 1;
+    return strcmp(a->job_name, b->job_name);
+}
+
+static void list_jobs(Redis *redis, const Request *request, Findings *findings)
+{
+    if (request->name) {
+        if (findings->job)
+            APPEND(findings->listing, jobs, message_copy(findings->job));
+        return;
+    }
+    redis_send(redis, "HVALS " KEY("jobs"));
+    g_autoptr(redisReply) reply = redis_receive(redis);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(message_free);
+    for (size_t i = 0; i < reply->elements; i++)
+        g_ptr_array_add(jobs, unpack(redis, reply->element[i], &job_info__descriptor));
+    if (!redis_is_well(redis))
+        return;
+    g_ptr_array_sort(jobs, newest_job_first);
+    Page page = page_of(request);
+    for (uint64_t i = page.first; i <= page.last && i < jobs->len; i++)
+        APPEND(findings->listing, jobs, g_steal_pointer(&jobs->pdata[i]));
+}
+
+static void list_log(Redis *redis, const Request *request, Findings *findings)
+{
+    Page page = page_of(request);
+    redis_send(redis, "HGET " KEY("execution:" ID) " x", request->execution_id);
+    redis_send(redis, "LRANGE " KEY("log:" ID) " " ID " " ID, request->execution_id, page.first, page.last);
+    g_autoptr(ExecutionRecord) record = receive_record(redis, &execution_record__descriptor);
+    g_autoptr(redisReply) lines = redis_receive(redis);
+    for (size_t i = 0; i < lines->elements; i++)
+        APPEND(findings->listing, log, unpack(redis, lines->element[i], &log_line__descriptor));
+    if (record) {
+        findings->history = message_new(&history__descriptor);
+        findings->history->execution = g_steal_pointer(&record);
+    }
+}
+
+static void find_with_instance(Redis *redis, uint64_t execution_id, bool with_bundle, Findings *findings)
+{
+    findings->history = find_history(redis, execution_id);
+    if (findings->history)
+        findings->dossier = find_dossier(redis, findings->history->launch->instance_id, with_bundle);
+}
+
+static void find_for_launch(Redis *redis, const Query *query, Findings *findings)
+{
+    const Request *request = query->request;
+    redis_send(redis, "GET " KEY("request:" ID), request->id);
+    redis_send(redis, "HGET " KEY("names") " %s", query->instance_name);
+    uint64_t launched = receive_id(redis), instance = receive_id(redis);
+    findings->repeated = launched != 0;
+    if (launched)
+        findings->history = find_history(redis, launched);
+    else if (request->launch->restart_of)
+        find_with_instance(redis, request->launch->restart_of, false, findings);
+    else if (instance && !request->launch->fresh)
+        findings->dossier = find_dossier(redis, instance, false);
+}
+
+static void find_deployment(Redis *redis, const char *name, Findings *findings)
+{
+    redis_send(redis, "HGET " KEY("deployments") " %s", name ? name : "");
+    g_autoptr(redisReply) hash = redis_receive(redis);
+    if (hash->str)
+        find_bundle(redis, hash->str, findings->dossier = message_new(&dossier__descriptor));
+}
+
+Findings *store_find(Redis *redis, const Query *query)
+{
+    const Request *request = query->request;
+    Findings *findings = message_new(&findings__descriptor);
+    if (query->job || request->name)
+        findings->job = find_job(redis, query->job ? query->job->id : request->name);
+    switch (request->verb) {
+    case REQUEST__VERB__LAUNCH:
+        find_for_launch(redis, query, findings);
+        break;
+    case REQUEST__VERB__STATUS:
+    case REQUEST__VERB__STOP:
+        findings->history = find_history(redis, request->execution_id);
+        break;
+    case REQUEST__VERB__ABANDON:
+    case REQUEST__VERB__RECALL:
+        if (request->execution_id)
+            find_with_instance(redis, request->execution_id, true, findings);
+        else
+            find_deployment(redis, request->name, findings);
+        break;
+    case REQUEST__VERB__JOBS:
+        list_jobs(redis, request, findings);
+        break;
+    case REQUEST__VERB__INSTANCES:
+        list_instances(redis, request, findings->listing);
+        break;
+    case REQUEST__VERB__EXECUTIONS:
+        list_executions(redis, request, findings->listing);
+        break;
+    case REQUEST__VERB__LOGS:
+        list_log(redis, request, findings);
+        break;
+    default:
+        break;
+    }
+    return findings;
+}

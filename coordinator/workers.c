@@ -1,0 +1,193 @@
+#include "coordinator/workers.h"
+
+#include "common/collections.h"
+#include "common/limits.h"
+#include "common/mask.h"
+#include "coordinator/execution.h"
+
+static void dismiss(Core *core, GBytes *peer, const char *why)
+{
+    ToWorker message = TO_WORKER__INIT;
+    message.dismissal = (char *)why;
+    core_send(core, peer, &message);
+}
+
+static Worker *find_namesake(const Core *core, const Heartbeat *heartbeat, uint64_t session)
+{
+    FOR_EACH (Worker, worker, core->scheduler.workers)
+        if (worker->session != session && g_str_equal(worker->name, heartbeat->name))
+            return worker;
+    return NULL;
+}
+
+/* Returns NULL if it may not join. */
+static Worker *admit(Core *core, Worker *known, GBytes *peer, const FromWorker *message)
+{
+    static const char replaced[] = "another worker has started under this name";
+    const Heartbeat *heartbeat = message->heartbeat;
+    for (Worker *earlier = NULL; (earlier = find_namesake(core, heartbeat, message->session));) {
+        if (heartbeat->veteran && earlier->heartbeat) {
+            dismiss(core, peer, replaced);
+            return NULL;
+        }
+        if (earlier->peer)
+            dismiss(core, earlier->peer, replaced);
+        scheduler_remove_worker(core, earlier, "was started again");
+    }
+    core->options.log("worker %s joined from %s with %u slots", heartbeat->name, heartbeat->host, heartbeat->slots);
+    return known ? known : scheduler_add_worker(core, heartbeat->name, message->session);
+}
+
+static Work *find_work(const Core *core, const Worker *worker, uint64_t attempt)
+{
+    Work *work = g_hash_table_lookup(core->scheduler.by_attempt, &attempt);
+    return work && work->worker == worker ? work : NULL;
+}
+
+static Ack *add_ack(ToWorker *reply, Arena *arena, uint64_t attempt, const Work *work)
+{
+    Ack *ack = reply->acks[reply->n_acks++] = ARENA_NEW(arena, Ack, 1);
+    ack__init(ack);
+    ack->attempt = attempt;
+    ack->verdict = !work ? ACK__VERDICT__FENCED : work->stopping ? ACK__VERDICT__STOP : ACK__VERDICT__GO_ON;
+    return ack;
+}
+
+/* Whatever message was dropped, the two lists of attempts agree again after this. */
+static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
+{
+    const Heartbeat *heartbeat = worker->heartbeat;
+    for (size_t i = 0; i < heartbeat->n_attempts; i++) {
+        Work *work = find_work(core, worker, heartbeat->attempts[i]);
+        if (work)
+            work->last_listed = core->now.monotonic;
+        if (!work || work->stopping)
+            add_ack(reply, arena, heartbeat->attempts[i], work);
+    }
+    reply->ended_executions = ARENA_NEW(arena, uint64_t, heartbeat->n_executions);
+    for (size_t i = 0; i < heartbeat->n_executions; i++)
+        if (!execution_find(core, heartbeat->executions[i]))
+            reply->ended_executions[reply->n_ended_executions++] = heartbeat->executions[i];
+    for (guint i = worker->work->len; i-- > 0;) {
+        Work *work = worker->work->pdata[i];
+        if (core->now.monotonic - work->last_listed > core->options.lease)
+            work_lose(work, fault_new("batch.lost", "worker %s never got the task", worker->name));
+    }
+}
+
+static void mask_report(Report *report, const Inputs *inputs)
+{
+    if (report->error) {
+        mask_field(&report->error->message, inputs);
+        mask_field(&report->error->file, inputs);
+        mask_field(&report->error->record, inputs);
+    }
+    if (report->scopes) {
+        mask_field(&report->scopes->job_exit_status, inputs);
+        mask_field(&report->scopes->step_exit_status, inputs);
+    }
+    mask_field(&report->result, inputs);
+}
+
+static void take_report(Core *core, Worker *worker, Report *report, ToWorker *reply, Arena *arena)
+{
+    Work *work = find_work(core, worker, report->attempt);
+    Ack *ack = add_ack(reply, arena, report->attempt, work);
+    ack->number = report->number;
+    if (!work)
+        return;
+    work->last_listed = core->now.monotonic;
+    mask_report(report, work->lane->execution->inputs);
+    if (report->state != REPORT__STATE__RUNNING)
+        work_end(work, report);
+    else if (work->type->progress)
+        work->type->progress(work, report, ack, arena);
+}
+
+static void send_bundle(Core *core, const Worker *worker, const char *hash)
+{
+    FOR_EACH (const Work, work, worker->work) {
+        const Execution *execution = work->lane->execution;
+        if (g_str_equal(execution->launch->bundle_hash, hash)) {
+            ToWorker message = TO_WORKER__INIT;
+            message.lease = (uint32_t)core->options.lease;
+            message.n_bundles = 1;
+            message.bundles = (Binary *)&execution->bundle;
+            core_send_now(core, worker->peer, &message);
+            return;
+        }
+    }
+}
+
+static void converse(Core *core, Worker *worker, FromWorker *message, bool beat)
+{
+    g_auto(Arena) arena = {0};
+    ToWorker reply = TO_WORKER__INIT;
+    reply.acks = ARENA_NEW(&arena, Ack *, message->n_reports + worker->heartbeat->n_attempts);
+    Execution *logging = message->n_log ? execution_find(core, message->log_execution_id) : NULL;
+    if (logging)
+        execution_take_log(logging, message);
+    for (size_t i = 0; i < message->n_reports; i++)
+        take_report(core, worker, message->reports[i], &reply, &arena);
+    if (beat)
+        reconcile(core, worker, &reply, &arena);
+    for (size_t i = 0; i < message->n_wanted_bundles; i++)
+        send_bundle(core, worker, message->wanted_bundles[i]);
+    if (beat || reply.n_acks)
+        worker_send(core, worker, &reply);
+}
+
+void workers_hear(Core *core, GBytes *peer, FromWorker *message)
+{
+    if (message->protocol != PROTOCOL_VERSION) {
+        g_autofree char *why = g_strdup_printf("this worker speaks protocol %u, and the coordinator protocol %d",
+                                               message->protocol, PROTOCOL_VERSION);
+        dismiss(core, peer, why);
+        return;
+    }
+    Worker *worker = g_hash_table_lookup(core->scheduler.by_session, &message->session);
+    bool beat = message->heartbeat != NULL;
+    if (!worker || !worker->heartbeat)
+        worker = beat ? admit(core, worker, peer, message) : NULL;
+    if (!worker)
+        return;
+    worker->last_heard = core->now.monotonic;
+    g_bytes_unref(worker->peer);
+    worker->peer = g_bytes_ref(peer);
+    if (beat) {
+        message_replace((void **)&worker->heartbeat, g_steal_pointer(&message->heartbeat));
+        scheduler_update_worker(core, worker);
+    }
+    converse(core, worker, message, beat);
+    if (worker->heartbeat->leaving)
+        scheduler_remove_worker(core, worker, "left");
+}
+
+void workers_tick(Core *core)
+{
+    for (guint i = core->scheduler.workers->len; i-- > 0;) {
+        Worker *worker = core->scheduler.workers->pdata[i];
+        if (core->now.monotonic - worker->last_heard > core->options.lease)
+            scheduler_remove_worker(core, worker, "stopped answering");
+    }
+}
+
+void workers_list(const Core *core, Response *response)
+{
+    for (guint i = core->scheduler.workers->len; i-- > 0;) {
+        const Worker *worker = core->scheduler.workers->pdata[i];
+        const Heartbeat *heartbeat = worker->heartbeat;
+        if (!heartbeat || !heartbeat->slots)
+            continue;
+        WorkerInfo info = WORKER_INFO__INIT;
+        info.name = worker->name;
+        info.host = heartbeat->host;
+        info.slots = heartbeat->slots;
+        info.busy = worker->busy;
+        info.n_labels = heartbeat->n_labels;
+        info.labels = heartbeat->labels;
+        info.join_time = worker->join_time;
+        info.draining = heartbeat->draining;
+        APPEND(response, workers, message_copy(&info));
+    }
+}

@@ -1,0 +1,11 @@
+/* workers.h: what workers say: heartbeats, reports, log lines and requests for files. */
+#pragma once
+#include "coordinator/core.h"
+
+void workers_hear(Core *core, GBytes *peer, FromWorker *message);
+
+/* Gives up on those that have been silent for a lease. */
+void workers_tick(Core *core);
+
+/* Adds a WorkerInfo for each that has slots, the newest first. */
+void workers_list(const Core *core, Response *response);

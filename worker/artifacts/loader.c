@@ -1,0 +1,59 @@
+#include "worker/artifacts/loader.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "worker/artifacts/builtin.h"
+#include "worker/artifacts/catalog.h"
+
+/* It has no code: the engine reads its properties, and asks the step's reader to split. */
+static const BatchArtifact auto_mapper = {
+    .size = sizeof(BatchArtifact),
+    .name = "autoMapper",
+    .properties = auto_mapper_properties,
+};
+
+static const BatchArtifact *const builtins[] = {
+    &auto_mapper, &csv_reader, &csv_writer, &reject_listener, &sql_writer, NULL,
+};
+
+static bool pick(const BatchArtifact *const *choices, const char *name, BatchArtifact *artifact)
+{
+    for (; *choices; choices++) {
+        if (!name || g_strcmp0((*choices)->name, name) == 0) {
+            *artifact = (BatchArtifact){0};
+            memcpy(artifact, *choices, MIN((*choices)->size, sizeof *artifact));
+            return true;
+        }
+    }
+    return false;
+}
+
+bool loader_find_builtin(const char *ref, BatchArtifact *artifact, GError **error)
+{
+    return pick(builtins, ref, artifact) ||
+           fail(error, "batch.config", "\"%s\" is not a built-in, and no such file came with the job", ref);
+}
+
+bool loader_find_plugin(const char *folder, const char *file, const char *name, const char *ref,
+                        BatchArtifact *artifact, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, file, NULL);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        const char *cause = dlerror();
+        return fail(error, "batch.config", "cannot load the plugin %s",
+                    g_str_has_prefix(cause, path) ? cause + strlen(path) - strlen(file) : cause);
+    }
+    __typeof__(batch_plugin_v1) *list = dlsym(library, "batch_plugin_v1");
+    const BatchArtifact *const *artifacts = list ? list() : NULL;
+    if (!artifacts)
+        return fail(error, "batch.config", "the plugin %s does not define batch_plugin_v1", file);
+
+    bool only_one = !name && artifacts[0] && !artifacts[1];
+    const char *wanted = name ? name : ref;
+    if (!pick(artifacts, only_one ? NULL : wanted, artifact))
+        return fail(error, "batch.config", "the plugin %s has no artifact named \"%s\"", file, wanted);
+    return artifact->size != 0 ||
+           fail(error, "batch.config", "\"%s\" of the plugin %s must set .size = sizeof(BatchArtifact)", wanted, file);
+}

@@ -1,0 +1,41 @@
+/* attempts.h: the tasks that a worker holds, from their arrival until the coordinator has saved their end. */
+#pragma once
+#include "common/clock.h"
+#include "worker/pool.h"
+
+typedef struct Attempt {
+    Task *task;
+    Executor *executor; /* NULL before its files have come, and after its end */
+    Report *report;     /* the latest, or NULL */
+    uint64_t acknowledged;
+    Millis kill_at; /* once it is fenced */
+} Attempt;
+
+typedef struct {
+    const char *worker_name;
+    GPtrArray *all;
+    Pool pool;
+    Bundles *bundles;
+    bool paused;
+    void (*send)(void *data, FromWorker *message);
+    void *send_data;
+} Attempts;
+
+/* Takes the message's task, bundles, acks and ended executions. */
+void attempts_obey(Attempts *attempts, ToWorker *message, Millis now);
+
+/* Adds what a heartbeat repeats. The message lends; its arrays are in the arena. */
+void attempts_describe(const Attempts *attempts, FromWorker *message, Arena *arena);
+
+void attempts_set_paused(Attempts *attempts, bool paused);
+
+/* Passes on what the executor has printed and reported. */
+void attempts_hear(Attempts *attempts, Executor *executor);
+
+/* Reports for the executors that have died. */
+void attempts_reap(Attempts *attempts);
+
+/* Kills the executors of fenced attempts that have not ended by themselves. */
+void attempts_sweep(Attempts *attempts, Millis now);
+
+void attempts_clear(Attempts *attempts);

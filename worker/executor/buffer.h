@@ -1,0 +1,33 @@
+/* buffer.h: the items of one chunk, and the reading, processing and writing of them. */
+#pragma once
+#include "worker/executor/remedy.h"
+
+typedef enum {
+    GO_ON,
+    ROLL_BACK, /* for a retry */
+    RECLAIM,   /* the writer lost its row or its connection, which is nobody's error; it is raised all the same */
+    FATAL,     /* the error is raised */
+} Outcome;
+
+typedef struct {
+    Session *session;
+    const Cast *cast;
+    Remedies remedies;
+    bool retrying; /* the items of a lost chunk are being done one at a time */
+
+    BatchItem *items;
+    size_t count, capacity;
+    size_t attempts; /* reads, failed ones too */
+    bool ended;      /* the reader has no more */
+    Metrics added;   /* the read, write and filter counts, which count only once committed */
+} Buffer;
+
+void buffer_empty(Buffer *buffer);
+
+/* Reads up to that many more items, then processes them. */
+Outcome buffer_fill(Buffer *buffer, size_t wanted);
+
+Outcome buffer_write(Buffer *buffer);
+
+/* For an error in flight that a write or a commit raised. */
+Outcome buffer_commit_failed(Buffer *buffer);

@@ -1,0 +1,93 @@
+#include "worker/executor/cast.h"
+
+#include "common/collections.h"
+
+static bool keep(Cast *cast, Instance **place, Instance *instance)
+{
+    *place = instance;
+    if (instance)
+        g_ptr_array_add(cast->owned, instance);
+    return instance != NULL;
+}
+
+static bool create(Cast *cast, Session *session, const JslArtifact *model, Instance **place)
+{
+    return !model || keep(cast, place, instance_new(session, model, session->scope));
+}
+
+static bool create_in_chunk(Cast *cast, Session *session, const JslArtifact *model, Instance **place)
+{
+    return !model || keep(cast, place, instance_new_in_chunk(session, model, session->scope));
+}
+
+/* A script may leave out any function; compiled code in the wrong place is a mistake. */
+static bool check_role(const Instance *instance, bool fits)
+{
+    const Session *session = instance->session;
+    return fits || instance_is_script(session, instance->model, session->scope) ||
+           batch_fail(NULL, "batch.config", "%s:%d: \"%s\" is not a %s", session->job->file, instance->model->line,
+                      instance->ref, instance->model->element);
+}
+
+static bool check_outputs_are_distinct(const Report *report)
+{
+    for (size_t i = 0; i < report->n_declarations; i++) {
+        const Declaration *output = report->declarations[i];
+        for (size_t n = 0; output->kind == DECLARATION__KIND__OUTPUT_FILE && n < report->n_declarations; n++)
+            if (n != i && report->declarations[n]->kind != DECLARATION__KIND__TARGET &&
+                g_str_equal(output->value, report->declarations[n]->value))
+                return batch_fail(NULL, "batch.config", "%s and %s are the same file, \"%s\"", output->property,
+                                  report->declarations[n]->property, output->value);
+    }
+    return true;
+}
+
+static bool create_chunk(Cast *cast, Session *session, const JslChunk *chunk)
+{
+    if (!create_in_chunk(cast, session, chunk->reader, &cast->reader) ||
+        !create_in_chunk(cast, session, chunk->processor, &cast->processor) ||
+        !create_in_chunk(cast, session, chunk->writer, &cast->writer) ||
+        !create_in_chunk(cast, session, chunk->algorithm, &cast->algorithm))
+        return false;
+    const BatchArtifact *writer = &cast->writer->artifact;
+    if (!check_role(cast->reader, cast->reader->artifact.reader && cast->reader->artifact.reader->read) ||
+        !check_role(cast->writer, writer->writer) ||
+        (cast->processor && !check_role(cast->processor, cast->processor->artifact.processor)))
+        return false;
+
+    Report *report = session->report;
+    g_ptr_array_insert(cast->outputs, 0, cast->writer);
+    report->writer_kind = writer->transactional ? WRITER_KIND__TRANSACTIONAL
+                          : writer->staged      ? WRITER_KIND__STAGED
+                                                : WRITER_KIND__PLAIN;
+    report->stages_files = writer->staged || cast->outputs->len > 1;
+    return check_outputs_are_distinct(report);
+}
+
+bool cast_create(Cast *cast, Session *session)
+{
+    const JslElement *step = session->element;
+    cast->owned = g_ptr_array_new_with_free_func((GDestroyNotify)instance_free);
+    cast->outputs = g_ptr_array_new();
+    FOR_EACH (const JslArtifact, model, step->listeners) {
+        Instance *listener = NULL;
+        if (!create(cast, session, model, &listener))
+            return false;
+        listeners_add(&cast->listeners, listener);
+        if (listener->artifact.staged && listener->artifact.writer)
+            g_ptr_array_add(cast->outputs, listener);
+    }
+    if (step->partition && !create(cast, session, step->partition->collector, &cast->collector))
+        return false;
+    if (step->chunk)
+        return create_chunk(cast, session, step->chunk);
+    return create(cast, session, step->batchlet, &cast->batchlet) &&
+           check_role(cast->batchlet, instance_handles(cast->batchlet, BATCH_PROCESS));
+}
+
+void cast_clear(Cast *cast)
+{
+    listeners_clear(&cast->listeners);
+    g_clear_pointer(&cast->outputs, g_ptr_array_unref);
+    g_clear_pointer(&cast->owned, g_ptr_array_unref);
+}

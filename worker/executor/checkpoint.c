@@ -1,0 +1,43 @@
+#include "worker/executor/checkpoint.h"
+
+#include "common/limits.h"
+
+#define START_AFRESH "\nhint: To start again from the first item, remove what was written and launch with --new."
+
+Binary checkpoint_output(const Checkpoint *checkpoint, size_t index)
+{
+    return checkpoint && index < checkpoint->n_outputs ? checkpoint->outputs[index] : (Binary){0};
+}
+
+bool checkpoint_check_format(const Checkpoint *checkpoint)
+{
+    return !checkpoint || checkpoint->format == CHECKPOINT_FORMAT ||
+           batch_fail(NULL, "batch.config", "the step's checkpoint has format %u, and this release reads format %d",
+                      checkpoint->format, CHECKPOINT_FORMAT);
+}
+
+bool checkpoint_claim(Instance *writer, const Share *share, Checkpoint **stored)
+{
+    BatchBytes row = {0};
+    if (!writer->artifact.transactional->claim(writer->self, writer, &row))
+        return false;
+    if (row.size == 0)
+        return !share->checkpoint ||
+               batch_fail(writer, "batch.config",
+                          "chunks of this step were committed, but the target of %s has no checkpoint of them: it is "
+                          "another database, or its table batch_checkpoint was emptied" START_AFRESH,
+                          writer->ref);
+
+    g_autoptr(Checkpoint) checkpoint = message_unpack(&checkpoint__descriptor, row.data, row.size);
+    if (!checkpoint)
+        return batch_fail(writer, "batch.io", "the checkpoint in the target of %s is damaged" START_AFRESH,
+                          writer->ref);
+    if (!checkpoint_check_format(checkpoint))
+        return false;
+    if (checkpoint->plan_hash != share->plan_hash)
+        return batch_fail(writer, "batch.config",
+                          "the target of %s holds rows of this step from another partition plan" START_AFRESH,
+                          writer->ref);
+    *stored = g_steal_pointer(&checkpoint);
+    return true;
+}

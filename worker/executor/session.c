@@ -1,0 +1,33 @@
+#include "worker/executor/session.h"
+
+JslScope *session_share_scope(const Session *session, const Share *share)
+{
+    const JslElement *step = session->element;
+    if (!step->partition)
+        return jsl_scope_enter(session->job_scope, step->properties);
+    return jsl_scope_enter_partition(session->job_scope, step, share->partition, share->properties,
+                                     share->n_properties);
+}
+
+void session_fail(Session *session)
+{
+    message_replace((void **)&session->last_error, raised_take());
+    if (session->report->error)
+        batch_log(NULL, "a further error: %s: %s", session->last_error->error_class, session->last_error->message);
+    else
+        SET_MESSAGE(session->report->error, session->last_error);
+}
+
+bool session_confirm(Session *session, Ack **ack)
+{
+    g_autoptr(Ack) answer = session->fenced ? NULL : uplink_ask(session->uplink, session->report);
+    if (!answer || answer->verdict == ACK__VERDICT__FENCED) {
+        session->fenced = true;
+        return batch_fail(NULL, "batch.lost", "this attempt no longer stands");
+    }
+    if (answer->verdict == ACK__VERDICT__REFUSED)
+        return batch_fail(NULL, "batch.config", "%s", answer->refusal);
+    if (ack)
+        *ack = g_steal_pointer(&answer);
+    return true;
+}
