@@ -1,0 +1,82 @@
+"""The results as Markdown."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from cases import MEMORY_NOISE
+from contenders import CONTENDERS, OURS
+
+COLUMNS = ("Case", "Size", "Contender", "Median, s", "Range, s", "Rows/s", "Peak, MB", "Ratio", "Target")
+ALIGNMENT = ("---", "--:", "---", "--:", "--:", "--:", "--:", "--:", "---")
+
+
+def markdown(outcomes, versions, repeats):
+    """`outcomes` pairs each case with its results."""
+    rows = [_row(case, result, results) for case, results in outcomes for result in results]
+    widths = [max(map(len, column)) for column in zip(COLUMNS, ALIGNMENT, *rows, strict=True)]
+    table = [
+        "| " + " | ".join(_pad(*cell) for cell in zip(row, widths, ALIGNMENT, strict=True)) + " |"
+        for row in (COLUMNS, ALIGNMENT, *rows)
+    ]
+    return "\n".join(
+        [
+            f"Hardware: {_hardware()}.",
+            f"Software: {'; '.join(f'{title} {version}' for title, version in versions.items())}.",
+            f"Whole-process wall time, median of {repeats}; peak PSS from a separate run.",
+            "Ratio is the line's median (in the memory case, its peak) over that of the case's first Batchyard line.",
+            "",
+            *table,
+        ]
+    )
+
+
+def _pad(text, width, alignment):
+    return text.rjust(width) if alignment.endswith(":") else text.ljust(width)
+
+
+def _row(case, result, results):
+    work = result.work
+    unit = "rows" if work.has_rows else work.kind
+    size = f"{work.size:,} {unit.removesuffix('s') if work.size == 1 else unit}"
+    head = (case.name, size, CONTENDERS[result.contender].title)
+    if result.failure:
+        return (*head, "", "", "", "", "", "FAILED")
+    times = ("", "", "")
+    if result.seconds:
+        times = (
+            f"{result.median:.3f}",
+            f"{min(result.seconds):.3f}-{max(result.seconds):.3f}",
+            f"{work.size / result.median:,.0f}" if work.has_rows else "",
+        )
+    return (*head, *times, f"{result.peak_bytes / 1e6:.1f}", *_comparison(case, result, results))
+
+
+def _comparison(case, result, results):
+    """The ratio to Batchyard, and the verdict on the target."""
+    ours = next((each for each in results if each.contender == OURS), None)
+    if not ours or ours.failure or ours is result:
+        return "", ""
+    if not case.compares_memory:
+        ratio = result.median / ours.median
+    elif result.peak_bytes and ours.peak_bytes:
+        ratio = result.peak_bytes / ours.peak_bytes
+    else:
+        return "", "too short to sample"
+    if result.contender == OURS:
+        goal, met = f"no growth ({MEMORY_NOISE - 1:.0%} allowed for noise)", ratio * MEMORY_NOISE >= 1
+    elif target := case.targets[result.contender]:
+        goal, met = f"{target}x", ratio >= target
+    else:
+        return f"{ratio:.2f}x", ""
+    return f"{ratio:.2f}x", f"{goal}: {'met' if met else 'MISSED'}"
+
+
+def _hardware():
+    model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return (
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{memory / 2**30:.0f} GiB, {platform.system()} {platform.release()}"
+    )
