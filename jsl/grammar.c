@@ -12,7 +12,7 @@ typedef enum { OPTIONAL, REQUIRED, MANY } Occurrence;
  * not. */
 typedef struct {
     const char *name;
-    int place;
+    unsigned place;
     Occurrence occurs;
 } ChildRule;
 
@@ -178,7 +178,7 @@ static void check_children(const XmlNode *node, const Rule *rule, JslFaults *fau
 {
     const XmlNode *first_at[MOST_CHILDREN] = {0};
     bool filled[MOST_CHILDREN] = {0}; /* by a misspelt child too, so that one slip is one fault */
-    int reached = ANYWHERE;
+    unsigned reached = ANYWHERE;
     FOR_EACH_CHILD (child, node) {
         if (!is_ours(child)) {
             jsl_fault(faults, child->line, "<%s> is an extension from \"%s\", which is not supported", child->name,

@@ -92,7 +92,7 @@ static bool read_default(Piece *piece, const char *end, GError **error)
 bool template_next(Slice *rest, Piece *piece, GError **error)
 {
     const char *expression = memmem(rest->start, (size_t)(rest->end - rest->start), "#{", strlen("#{"));
-    if (expression != rest->start)
+    if (!expression || expression > rest->start)
         *piece = (Piece){.kind = PLAIN_TEXT, .text = {rest->start, expression ? expression : rest->end}};
     else if (!read_expression(*rest, piece, error) ||
              (starts_with(piece->text.end, rest->end, "?:") && !read_default(piece, rest->end, error)))
