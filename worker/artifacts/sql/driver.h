@@ -1,0 +1,120 @@
+/* driver.h: what each kind of database supplies. Everything else in this folder is written once, on top of it.
+ *
+ * A driver may hold back what it is sent, and run it later, in order. So an error can come from any later call, up to
+ * the next wait or commit. After an error, nothing more is sent until a rollback, to a savepoint or of the whole. */
+#pragma once
+#include "common/arena.h"
+#include "common/clock.h"
+#include "worker/artifacts/sql/column.h"
+#include "worker/artifacts/sql/syntax.h"
+
+#define SQL_CONNECTION_LOST "batch.transient.connection"
+#define SQL_SERVER_BUSY "batch.transient.unavailable" /* it is there, but takes no connection just now */
+#define SQL_LOCKED "batch.transient.lock"
+#define SQL_FENCED_OUT "batch.transient.superseded"
+
+#define SQL_SAVEPOINT "batchyard"
+
+/* Marks the tables that we made, which we may therefore alter. */
+#define SQL_OUR_TABLE "made by Batchyard"
+
+typedef struct SqlDriver SqlDriver;
+
+typedef struct {
+    const SqlDriver *driver;
+    char *address; /* what the driver connects to */
+    char *name;    /* for messages: with no password */
+    Millis timeout;
+} SqlDatabase;
+
+/* A driver's own connection and statement begin with these. */
+typedef struct {
+    const SqlDatabase *database;
+    const SqlDriver *driver;
+    bool read_only;
+    unsigned depth; /* of the transaction and its savepoints */
+    bool broken;    /* good only for closing */
+} SqlConnection;
+
+typedef struct {
+    const char *text;
+    /* For messages, and lent for as long as the statement lives. The names repeat in a statement of several rows. */
+    const char *subject;
+    const char *const *names;
+    size_t name_count;
+    /* An UPDATE that fails with SQL_FENCED_OUT, and so stops the commit that follows, unless it changes a row. */
+    bool fence;
+} SqlSource;
+
+typedef struct {
+    SqlConnection *connection;
+    SqlSource source; /* without its text */
+    size_t parameter_count;
+} SqlStatement;
+
+/* A query's result. All zeros is empty. */
+typedef struct {
+    const BatchSchema *schema;
+    size_t count;
+    GArray *values; /* of BatchValue, row after row */
+    Arena arena;
+} SqlRows;
+
+/* All zeros is a table that does not exist. */
+typedef struct {
+    SqlColumn *columns;
+    size_t count;
+    bool ours;
+} SqlLayout;
+
+/* Rows for a bulk load. Column i takes rows[...][fields[i]]. */
+typedef struct {
+    const SqlSource *source; /* its names are the columns' */
+    const char *table;       /* quoted */
+    const SqlColumn *const *columns;
+    const uint32_t *fields;
+    const BatchValue *const *rows;
+    size_t count;
+} SqlLoad;
+
+struct SqlDriver {
+    const char *const *schemes;
+    bool local; /* the address is a file's path */
+    SqlSyntax syntax;
+    const char *types[SQL_TYPE_COUNT];
+
+    /* SQL, or NULL where the database needs none. */
+    const char *lock_definitions; /* until the transaction ends, keeps other writers from making or altering tables */
+    const char *this_session;     /* an expression that names this session and no other, ever */
+    const char *end_session;      /* followed by such a name, ends that session, unless it is this one */
+
+    /* Checks the URL, and gives the address. Opens nothing. */
+    char *(*locate)(const char *url, GError **error);
+    SqlConnection *(*connect)(const SqlDatabase *database, bool read_only, GError **error);
+    void (*disconnect)(SqlConnection *connection);
+
+    SqlStatement *(*prepare)(SqlConnection *connection, const SqlSource *source, GError **error);
+    void (*release)(SqlStatement *statement);
+    /* The values are needed only during the call. `rows` may be NULL; it is filled by the next wait or commit. */
+    bool (*send)(SqlStatement *statement, const BatchValue *values, SqlRows *rows, GError **error);
+    bool (*command)(SqlConnection *connection, const char *text, GError **error);
+    bool (*wait)(SqlConnection *connection, GError **error);
+
+    bool (*begin)(SqlConnection *connection, GError **error);
+    /* A durable commit makes all earlier ones durable too. */
+    bool (*commit)(SqlConnection *connection, bool durable, GError **error);
+    /* The whole may have ended by itself already. The savepoint stays. */
+    bool (*roll_back)(SqlConnection *connection, bool to_savepoint);
+
+    bool (*describe)(SqlConnection *connection, const SqlName *table, SqlLayout *layout, GError **error);
+    /* Optional. Records what describe could not tell otherwise: that the table is ours, if `column` is NULL, or
+     * whether that column is provisional. */
+    bool (*mark)(SqlConnection *connection, const SqlName *table, const char *column, bool marked, GError **error);
+
+    /* Optional, and used for at least `load_threshold` rows. */
+    bool (*load)(SqlConnection *connection, const SqlLoad *load, GError **error);
+    size_t load_threshold;
+};
+
+extern const SqlDriver sqlite_driver;
+extern const SqlDriver postgres_driver;

@@ -1,0 +1,14 @@
+#include "worker/artifacts/catalog.h"
+
+const BatchProperty sql_writer_properties[] = {
+    {"url", BATCH_PROPERTY_PATH, true, NULL, "The database: sqlite:PATH, or postgresql://USER@HOST/NAME."},
+    {"table", BATCH_PROPERTY_TEXT, false, NULL, "The table, as NAME or SCHEMA.NAME. Fields go to columns by name."},
+    {"create", BATCH_PROPERTY_BOOL, false, "false", "Makes the table from the items' fields, if it is missing."},
+    {"upsert-key", BATCH_PROPERTY_TEXT, false, NULL, "Columns of a unique key. An item updates the row with its key."},
+    {"statement", BATCH_PROPERTY_TEXT, false, NULL, "In place of table: SQL to run for each item, with :field in it."},
+    {"route", BATCH_PROPERTY_TEXT, false, NULL, "The field whose value chooses each item's table."},
+    {"table.*", BATCH_PROPERTY_TEXT, false, NULL, "The table for one value of the route field."},
+    {"timeout", BATCH_PROPERTY_TEXT, false, "60s",
+     "The longest wait for a lock, an answer, or a lost server's return."},
+    {0},
+};

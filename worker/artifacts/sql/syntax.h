@@ -1,0 +1,57 @@
+/* syntax.h: SQL as text: names, placeholders and the statements that we compose. No I/O. */
+#pragma once
+#include <glib.h>
+
+#include "common/value_type.h"
+
+typedef struct {
+    bool numbered_parameters; /* $1, $2 in place of ?, ? */
+    bool bracket_quotes;      /* [name] and `name` */
+    bool extended_quotes;     /* $tag$text$tag$, E'text', and comments that nest */
+    bool names_ignore_case;
+    size_t longest_name; /* in bytes; 0 if there is no limit */
+} SqlSyntax;
+
+/* A table's name. */
+typedef struct {
+    char *schema; /* or NULL */
+    char *table;
+    char *quoted; /* both, for use in SQL */
+} SqlName;
+
+void sql_name_init(SqlName *name, const char *schema, const char *table);
+
+/* Reads NAME or SCHEMA.NAME. A part that holds a dot is written in double quotes. Fails with batch.config. */
+bool sql_name_parse(SqlName *name, const char *text, GError **error);
+void sql_name_clear(SqlName *name);
+
+bool sql_names_equal(const SqlSyntax *syntax, const char *left, const char *right);
+
+/* Refuses a name that the database would cut short. */
+bool sql_name_check(const SqlSyntax *syntax, const char *name, GError **error);
+
+void sql_append_name(GString *sql, const char *name);
+
+/* The names end with NULL. */
+void sql_append_names(GString *sql, const char *const *names);
+
+/* These give the text with the database's own placeholders. The first replaces each :name or :"name", and adds the
+ * name to `names`. The second replaces each ?, and makes ?? a plain question mark. */
+char *sql_replace_names(const SqlSyntax *syntax, const char *text, GPtrArray *names);
+char *sql_replace_marks(const SqlSyntax *syntax, const char *text);
+
+/* Whether the first word is one of these, which end with NULL. */
+bool sql_starts_with(const SqlSyntax *syntax, const char *text, const char *const *words);
+
+/* Whether it holds only spaces, comments and semicolons. */
+bool sql_is_blank(const SqlSyntax *syntax, const char *text);
+
+/* Each list ends with NULL. With no columns, there is one row, of defaults. */
+typedef struct {
+    const char *table; /* quoted */
+    const char *const *columns;
+    const char *const *key; /* empty for a plain insert */
+    const char *const *updated;
+} SqlInsertText;
+
+char *sql_insert_text(const SqlSyntax *syntax, const SqlInsertText *insert, size_t rows);
