@@ -110,11 +110,13 @@ static bool was_interrupted(const Client *client)
     return number != 0;
 }
 
-static void read_events(Peer *peer)
+static void read_events(Client *client, Peer *peer)
 {
     for (LinkEvent event = LINK_QUIET; (event = link_next_event(peer->link)) != LINK_QUIET;) {
         peer->up = event == LINK_UP;
         peer->send_at = 0;
+        if (peer->up && client->local)
+            local_note_connection(client->local);
         if (event != LINK_DOWN)
             peer->key_refused = event == LINK_KEY_REFUSED;
     }
@@ -155,7 +157,7 @@ static Response *receive_answer(Peer *peer, Call *call)
 static Response *exchange(Client *client, Call *call)
 {
     for (Peer *peer = client->peers; peer < client->peers + client->peer_count; peer++) {
-        read_events(peer);
+        read_events(client, peer);
         send_if_due(client, peer, call);
         Response *response = receive_answer(peer, call);
         if (response)
@@ -275,6 +277,6 @@ Response *client_ask(Client *client, Request *request, GError **error)
         return NULL;
     client->outage_reported = false;
     if (client->local)
-        local_confirm(client->local);
+        local_note_answer(client->local);
     return check_outcome(response, error) ? g_steal_pointer(&response) : NULL;
 }

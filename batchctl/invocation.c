@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "batchctl/terminal.h"
+
 enum { MOST_SLOTS = 4096 };
 
 void invocation_clear(Invocation *invocation)
@@ -20,22 +22,42 @@ void invocation_clear(Invocation *invocation)
         g_strfreev(lists[i]);
 }
 
-static Client *connect_locally(Invocation *invocation, GError **error)
+/* Slots are fixed at the start, so an idle local mode is started afresh. */
+static bool apply_slots(Invocation *invocation, unsigned slots, GError **error)
+{
+    Local *local = invocation->local;
+    if (local_running_slots(local) == slots)
+        return true;
+    Request request = request_of(REQUEST__VERB__SHUT_DOWN, 0);
+    request.has_only_if_idle = request.only_if_idle = true;
+    g_autoptr(Response) response = client_ask(invocation->client, &request, error);
+    if (response ? !local_await_end(local, error) || !local_ensure_running(local, error)
+                 : !error_is(*error, ERROR_REFUSED))
+        return false;
+    g_clear_error(error);
+    if (local_running_slots(local) != slots)
+        terminal_note("--slots %u has no effect, since local mode is busy, and has %u", slots,
+                      local_running_slots(local));
+    return true;
+}
+
+static bool connect_locally(Invocation *invocation, GError **error)
 {
     uint64_t slots = 0;
-    if (!option_number("--slots", invocation->options.slots, 1, MOST_SLOTS, &slots, error))
-        return NULL;
-    if (!invocation->local)
-        invocation->local = local_open(invocation->options.state, (unsigned)slots, true, error);
-    return invocation->local ? client_for_local(invocation->local, error) : NULL;
+    return option_number("--slots", invocation->options.slots, 1, MOST_SLOTS, &slots, error) &&
+           (invocation->local = local_open(invocation->options.state, (unsigned)slots, true, error)) &&
+           (invocation->client = client_for_local(invocation->local, error)) &&
+           (!slots || apply_slots(invocation, (unsigned)slots, error));
 }
 
 bool invocation_connect(Invocation *invocation, GError **error)
 {
     const Options *options = &invocation->options;
-    if (!invocation->client)
-        invocation->client = options->coordinator ? client_for_cluster(options->coordinator, options->key, error)
-                                                  : connect_locally(invocation, error);
+    if (invocation->client)
+        return true;
+    if (!options->coordinator)
+        return connect_locally(invocation, error);
+    invocation->client = client_for_cluster(options->coordinator, options->key, error);
     return invocation->client != NULL;
 }
 
@@ -46,9 +68,11 @@ Response *invocation_ask(Invocation *invocation, Request *request, GError **erro
 
 bool invocation_execution_id(const Invocation *invocation, uint64_t *id, GError **error)
 {
-    return g_ascii_string_to_unsigned(invocation->arguments[0], 10, 0, INT64_MAX, id, NULL) ||
-           fail(error, ERROR_USAGE, "\"%s\" is not an execution id\nhint: List them with: %s executions",
-                invocation->arguments[0], invocation->prefix);
+    if (!g_ascii_string_to_unsigned(invocation->arguments[0], 10, 0, INT64_MAX, id, NULL))
+        return fail(error, ERROR_USAGE, "\"%s\" is not an execution id\nhint: List them with: %s executions",
+                    invocation->arguments[0], invocation->prefix);
+    /* In a request, 0 stands for none. */
+    return *id || fail(error, ERROR_REFUSED, "there is no execution 0");
 }
 
 bool option_number(const char *name, const char *text, uint64_t least, uint64_t most, uint64_t *number, GError **error)

@@ -19,7 +19,7 @@ typedef struct {
     Options options;
     char **arguments; /* those after the command; never NULL once they are read */
     char *prefix;     /* how a suggested command must begin, to reach the same coordinator */
-    Arena *arena; /* lent */
+    Arena *arena;     /* lent */
     Local *local;
     Client *client;
     int exit_code; /* of a command that returns true */

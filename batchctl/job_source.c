@@ -32,7 +32,11 @@ static bool locate(Invocation *invocation, const char *job, Launch *launch, GErr
     if (!*job || job_source_is_path(job))
         return fail(error, ERROR_USAGE, "there is no job file \"%s\"", job);
     launch->origin->deployed_name = g_strdup(job);
-    return fetch_deployment(invocation, launch, error);
+    if (fetch_deployment(invocation, launch, error))
+        return true;
+    if (error_is(*error, ERROR_USAGE))
+        g_prefix_error(error, "there is no job file \"%s\", and ", job);
+    return false;
 }
 
 Launch *job_source_find(Invocation *invocation, const char *job, GError **error)

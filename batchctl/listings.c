@@ -132,11 +132,8 @@ static bool list(Invocation *invocation, const Listing *listing, GError **error)
     const ProtobufCFieldDescriptor *field =
         protobuf_c_message_descriptor_get_field_by_name(&response__descriptor, listing->field);
     size_t count = G_STRUCT_MEMBER(size_t, response, field->quantifier_offset);
-    /* The workers always come all at once. */
-    size_t first = listing->verb == REQUEST__VERB__WORKERS ? MIN(request.offset, count) : 0;
-    void **rows = count ? G_STRUCT_MEMBER(void **, response, field->offset) + first : NULL;
-    print_rows(invocation, listing, rows, MIN(count - first, limit));
-    if (count - first > limit && !options->limit)
+    print_rows(invocation, listing, G_STRUCT_MEMBER(void **, response, field->offset), MIN(count, limit));
+    if (count > limit && !options->limit)
         terminal_print(stderr, PLAIN, "There are more: add --offset %" PRIu64 ", or a higher --limit.\n",
                        request.offset + limit);
     return true;

@@ -11,7 +11,6 @@
 
 #include "batchctl/keeper.h"
 #include "batchctl/outcome.h"
-#include "batchctl/terminal.h"
 #include "common/clock.h"
 
 #define LOCK_FILE "local.lock"
@@ -32,7 +31,7 @@ struct Local {
     pid_t keeper;   /* the one that we started, or 0 */
     int last_words; /* its pipe */
     unsigned starts_unanswered;
-    Tenancy answered;
+    uint64_t connected_to; /* a tenancy */
 };
 
 static bool open_private_folder(Local *local, GError **error)
@@ -187,22 +186,25 @@ bool local_ensure_running(Local *local, GError **error)
     return started;
 }
 
-void local_confirm(Local *local)
+void local_note_connection(Local *local)
+{
+    local->connected_to = read_tenancy(local).id;
+}
+
+void local_note_answer(Local *local)
 {
     local->starts_unanswered = 0;
-    if (local->answered.id)
-        return;
-    local->answered = read_tenancy(local);
-    if (local->may_start && local->slots && local->slots != local->answered.slots)
-        terminal_note("--slots %u has no effect, since local mode is already running with %" PRIu64
-                      "\nhint: It ends a few seconds after its last job, or at: batchctl down",
-                      local->slots, local->answered.slots);
+}
+
+unsigned local_running_slots(const Local *local)
+{
+    return (unsigned)read_tenancy(local).slots;
 }
 
 bool local_await_end(Local *local, GError **error)
 {
     /* Another command may take the lock the moment that it is free, and then we never see it so. */
-    for (Millis start = clock_monotonic(); read_tenancy(local).id == local->answered.id;) {
+    for (Millis start = clock_monotonic(); read_tenancy(local).id == local->connected_to;) {
         int lock = -1;
         if (!try_lock(local, &lock, error))
             return false;

@@ -17,8 +17,12 @@ char *local_log_path(const Local *local);
 /* Call it often while there is no connection. Starts a keeper if none runs, and fails if starting doesn't help. */
 bool local_ensure_running(Local *local, GError **error);
 
-/* Call it when the coordinator has answered. */
-void local_confirm(Local *local);
+/* Call these when a connection comes up, and when the coordinator answers. */
+void local_note_connection(Local *local);
+void local_note_answer(Local *local);
 
-/* Returns when the processes that last answered are all gone. */
+/* What it was last started with, by any command. */
+unsigned local_running_slots(const Local *local);
+
+/* Returns when the processes of the last connection are all gone. */
 bool local_await_end(Local *local, GError **error);

@@ -1,4 +1,5 @@
-/* outcome.h: how a command ends. The class of its error decides the exit code. */
+/* outcome.h: how a command ends. The class of its error decides the exit code.
+ * Functions in this folder look at the errors that they pass on, so their GError argument is never NULL. */
 #pragma once
 #include "common/error.h"
 #include "common/program.h"

@@ -32,9 +32,11 @@ bool command_keygen(Invocation *invocation, GError **error)
 
 static bool shut_down(Invocation *invocation, GError **error)
 {
-    invocation->local = local_open(invocation->options.state, 0, false, error);
+    if (!(invocation->local = local_open(invocation->options.state, 0, false, error)) ||
+        !(invocation->client = client_for_local(invocation->local, error)))
+        return false;
     Request request = request_of(REQUEST__VERB__SHUT_DOWN, 0);
-    g_autoptr(Response) response = invocation->local ? invocation_ask(invocation, &request, error) : NULL;
+    g_autoptr(Response) response = client_ask(invocation->client, &request, error);
     return response && local_await_end(invocation->local, error);
 }
 

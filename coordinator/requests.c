@@ -188,6 +188,10 @@ static void shut_down(Core *core, const Query *query)
         request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "only local mode can be shut down from batchctl");
         return;
     }
+    if (query->request->only_if_idle && !core_is_idle(core)) {
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "local mode has jobs running");
+        return;
+    }
     if (!core->shut_down_at)
         core->shut_down_at = core->now.monotonic + SHUT_DOWN_GRACE;
     lifecycle_stop_all(core, false);
