@@ -8,6 +8,13 @@
 #include "worker/artifacts/catalog.h"
 #include "worker/executor/instance.h"
 
+void batch_catch(BatchContext *ctx, const char **error_class, const char **message)
+{
+    g_autoptr(Fault) fault = raised_take();
+    *error_class = arena_copy(&ctx->session->chunk, fault->error_class, strlen(fault->error_class));
+    *message = arena_copy(&ctx->session->chunk, fault->message, strlen(fault->message));
+}
+
 void batch_log(BatchContext *ctx, const char *format, ...)
 {
     va_list arguments;

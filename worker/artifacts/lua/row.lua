@@ -39,12 +39,11 @@ function row.lend(slot)
   -- While the id repeats the shape is the same all through a loop, and so is all that is looked up in it.
   local id = slot.schema.id
   if id ~= last_id then last_id, last_shape = id, shape.of(slot.schema) end
-  return (setmetatable({
-    ["\0shape"] = last_shape,
-    ["\0address"] = tonumber(cast(Address, slot.values)),
-    ["\0room"] = slot.length + slot.spare,
-    ["\0chunk"] = native.chunk,
-  }, Lent))
+  -- Only keys that come with a constant are in the constructor's template, and adding a key would be a real store.
+  local self = { ["\0shape"] = false, ["\0address"] = 0, ["\0room"] = 0, ["\0chunk"] = 0 }
+  self[SHAPE], self[CHUNK] = last_shape, native.chunk
+  self[ADDRESS], self[ROOM] = tonumber(cast(Address, slot.values)), slot.length + slot.spare
+  return (setmetatable(self, Lent))
 end
 
 local function values_of(self)
