@@ -1,0 +1,148 @@
+"""How an output file is staged, checked and published."""
+
+import os
+import subprocess
+
+import pytest
+from jobxml import auto_mapper, chunk, classes, processor, ref, step
+
+ROWS = 3000
+PADDING = "x" * 2000  # so that a segment has several blocks
+TEXT = "id,text\n" + "".join(f"{n},{PADDING}\n" for n in range(1, ROWS + 1))
+FAIL_NEAR_THE_END = f"if row.id == {ROWS - 5} and job.executionId == 1 then batch.raise('test.fault', 'on purpose') end"
+
+
+def copy_job(yard, file="out.csv", body="", partitions=0, rules=""):
+    yard.write("in.csv", "id\n" + "".join(f"{n}\n" for n in range(1, ROWS + 1)))
+    reader = ref("reader", "csvReader", file="in.csv", columns="id:int")
+    pad = processor(f"{body} row.text = '{PADDING}'")
+    mapper = auto_mapper(partitions) if partitions else ""
+    yard.job(step(chunk(reader, pad, ref("writer", "csvWriter", file=file), rules), mapper))
+
+
+def expect_text(yard, name="out.csv"):
+    same = yard.read(name) == TEXT  # a diff of so much text would take minutes
+    assert same
+
+
+@pytest.mark.parametrize("partitions", [0, 3])
+def test_the_old_file_stays_until_the_new_one_is_whole(yard, partitions):
+    yard.write("out.csv", "old\n").chmod(0o640)
+    copy_job(yard, body=FAIL_NEAR_THE_END, partitions=partitions)
+    yard.run(code=1)
+    assert yard.read("out.csv") == "old\n"
+    assert {(yard.dir / name).stat().st_mode & 0o007 for name in yard.hidden_files()} == {0}
+    assert yard.run()["steps"][0]["metrics"]["readCount"] < 20
+    expect_text(yard)
+    status = (yard.dir / "out.csv").stat()
+    assert (status.st_mode & 0o777, status.st_nlink, yard.hidden_files()) == (0o640, 1, [])
+
+
+def overwrite(path, offset):
+    with path.open("r+b") as file:
+        file.seek(offset, os.SEEK_SET if offset >= 0 else os.SEEK_END)
+        file.write(b"!")
+
+
+DAMAGE = {
+    "deleted": lambda path: path.unlink(),
+    "cut": lambda path: os.truncate(path, path.stat().st_size - 1),
+    "changed at the start": lambda path: overwrite(path, 3),
+    "changed at the end": lambda path: overwrite(path, -3),
+}
+
+
+@pytest.mark.parametrize("partition", [0, 1, 2])
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_segment_is_computed_again(yard, damage, partition):
+    copy_job(yard, body=FAIL_NEAR_THE_END, partitions=3)
+    yard.run(code=1)
+    damage(yard.dir / yard.hidden_files()[partition])
+    yard.run()
+    expect_text(yard)
+    assert yard.hidden_files() == []
+
+
+def test_bytes_past_the_checkpoint_are_not_published(yard):
+    copy_job(yard, body=FAIL_NEAR_THE_END, partitions=3)
+    yard.run(code=1)
+    for name in yard.hidden_files():
+        with (yard.dir / name).open("a") as segment:
+            segment.write("never committed\n")
+    assert yard.run()["steps"][0]["metrics"]["readCount"] < 20
+    expect_text(yard)
+
+
+def test_retries_share_one_segment(yard):
+    flaky = "seen = seen or {}; if row.id % 100 == 0 and not seen[row.id] then seen[row.id] = true; error('once') end "
+    copy_job(yard, body=flaky + FAIL_NEAR_THE_END, rules=classes("retryable", "batch.script"))
+    assert yard.run(code=1)["steps"][0]["metrics"]["rollbackCount"] >= 29
+    assert len(yard.hidden_files()) == 1
+    yard.run()
+    expect_text(yard)
+
+
+def test_a_new_file_follows_the_umask_in_new_folders(yard):
+    name = "a/b/" + "ë" * 125 + ".csv"
+    copy_job(yard, name)
+    before = os.umask(0o027)
+    try:
+        yard.run()
+    finally:
+        os.umask(before)
+    expect_text(yard, name)
+    assert [path.stat().st_mode & 0o777 for path in (yard.dir / "a/b").iterdir()] == [0o640]
+
+
+@pytest.mark.parametrize("dangling", [False, True])
+def test_a_link_is_followed(yard, dangling):
+    if not dangling:
+        yard.write("real/target.csv", "old\n")
+    (yard.dir / "out.csv").symlink_to("real/target.csv")
+    copy_job(yard)
+    yard.run()
+    assert (yard.dir / "out.csv").is_symlink()
+    expect_text(yard, "real/target.csv")
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [("folder", "is a folder"), ("new/", "is a folder"), ("pipe", "pipe"), ("job.xml/out.csv", "Not a directory")],
+)
+def test_what_cannot_be_a_file_is_refused_before_any_row(yard, file, cause):
+    (yard.dir / "folder").mkdir()
+    os.mkfifo(yard.dir / "pipe")
+    copy_job(yard, file)
+    [failed] = yard.run(code=1)["steps"]
+    assert cause in failed["error"]["message"] and file in failed["error"]["message"]
+    assert failed["metrics"]["readCount"] == 0
+
+
+def test_the_input_is_not_overwritten_through_a_link(yard):
+    (yard.dir / "out.csv").symlink_to("in.csv")
+    copy_job(yard)
+    assert "same file" in yard.run(code=1)["steps"][0]["error"]["message"]
+
+
+@pytest.fixture
+def small_disk(yard):
+    """Returns a function that sets the size of the folder "disk"."""
+    disk = yard.dir / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", disk], capture_output=True).returncode != 0:
+        pytest.skip("mounting is not allowed")
+    yield lambda size: subprocess.run(["mount", "-o", f"remount,size={size}", disk], check=True)
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.parametrize(("partitions", "size"), [(0, "3m"), (3, "7m")], ids=["while writing", "while joining"])
+def test_a_full_disk_fails_the_step_and_loses_nothing(yard, small_disk, partitions, size):
+    small_disk(size)
+    copy_job(yard, "disk/out.csv", partitions=partitions, rules=classes("skippable", "java.lang.Exception"))
+    error = yard.run(code=1)["steps"][0]["error"]
+    assert error["class"] == "batch.io" and "No space left" in error["message"]
+    assert not yard.exists("disk/out.csv")
+    small_disk("20m")
+    yard.run()
+    expect_text(yard, "disk/out.csv")
+    assert os.listdir(yard.dir / "disk") == ["out.csv"]
