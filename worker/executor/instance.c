@@ -108,6 +108,11 @@ static bool create(Instance *instance, const JslScope *scope, bool inherits)
         add_properties(instance, scope);
     g_autoptr(JslScope) own = jsl_scope_enter(scope, instance->model->properties);
     add_properties(instance, own);
+    g_auto(JslFaults) faults = {.file = instance->session->job->file};
+    jsl_scope_check(scope, &faults);
+    jsl_scope_check(own, &faults);
+    if (!jsl_faults_none(&faults, &error))
+        return raise_error(error);
     if (script)
         return load_script(instance, found);
     if (instance->artifact.properties && !check_properties(instance, &error))
