@@ -10,8 +10,7 @@ typedef enum { ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_DOWN } Rounding;
 
 static inline BatchValue decimal_make(Digits digits, int scale)
 {
-    return (BatchValue){
-        .type = BATCH_DECIMAL, .scale = (uint8_t)scale, .as.decimal = {(uint64_t)digits, (int64_t)(digits >> 64)}};
+    return batch_value(BATCH_DECIMAL, (uint8_t)scale, 0, (uint64_t)digits, (int64_t)(digits >> 64));
 }
 
 static inline Digits decimal_digits(const BatchValue *value)

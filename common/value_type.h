@@ -54,24 +54,41 @@ typedef struct {
     size_t size;
 } BatchBytes;
 
+/* Sets each member by itself. With an initializer GCC builds the value on the stack and loads it back, which stalls. */
+static inline BatchValue batch_value(BatchType type, uint8_t scale, uint32_t length, uint64_t low, int64_t high)
+{
+    BatchValue value;
+    value.type = (uint8_t)type;
+    value.scale = scale;
+    value.spare = 0;
+    value.length = length;
+    value.as.decimal.low = low;
+    value.as.decimal.high = high;
+    return value;
+}
+
 static inline BatchValue batch_int(int64_t integer)
 {
-    return (BatchValue){.type = BATCH_INT, .as.integer = integer};
+    return batch_value(BATCH_INT, 0, 0, (uint64_t)integer, 0);
 }
 
 static inline BatchValue batch_bool(bool truth)
 {
-    return (BatchValue){.type = BATCH_BOOL, .as.integer = truth};
+    return batch_value(BATCH_BOOL, 0, 0, truth, 0);
 }
 
 static inline BatchValue batch_text(const char *text, size_t length)
 {
-    return (BatchValue){.type = BATCH_TEXT, .length = (uint32_t)length, .as.text = text};
+    BatchValue value = batch_value(BATCH_TEXT, 0, (uint32_t)length, 0, 0);
+    value.as.text = text;
+    return value;
 }
 
 static inline BatchValue batch_bytes(const void *data, size_t size)
 {
-    return (BatchValue){.type = BATCH_BYTES, .length = (uint32_t)size, .as.text = (const char *)data};
+    BatchValue value = batch_text((const char *)data, size);
+    value.type = BATCH_BYTES;
+    return value;
 }
 
 const BatchSchema *batch_schema(const char *const *names, size_t count);

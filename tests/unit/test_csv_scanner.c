@@ -103,7 +103,7 @@ static void test_utf8_agrees_with_glib(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     for (int i = 0; i < 20000; i++) {
         g_autoptr(GString) text = g_string_new(NULL);
-        fill_randomly(random, text, g_rand_int_range(random, 1, 900), pieces, G_N_ELEMENTS(pieces));
+        fill_randomly(random, text, g_rand_int_range(random, 1, 1600), pieces, 1 + i % (int)G_N_ELEMENTS(pieces));
         text->str[g_rand_int_range(random, 0, (int)text->len)] = (char)g_rand_int_range(random, 1, 256);
         g_string_append_c(text, '\n');
         const char *fault;

@@ -12,15 +12,6 @@ bool field_parse(const Column *column, const Notation *notation, BatchBytes text
 /* What follows reads plain numbers eight bytes at a time, with no branch on their length. It looks at the bytes before
  * a field, which the window's margin allows, and returns false for whatever it leaves to field_parse(). */
 
-/* GCC builds a whole value on the stack and loads it back, which stalls for longer than reading a number takes. */
-static inline void set_head(BatchValue *value, BatchType type, size_t scale, size_t length)
-{
-    value->type = (uint8_t)type;
-    value->scale = (uint8_t)scale;
-    value->spare = 0;
-    value->length = (uint32_t)length;
-}
-
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
 /* The last byte is the highest. */
@@ -69,8 +60,7 @@ static inline bool field_quick_int(BatchBytes text, BatchValue *value)
     int64_t number;
     if (!field_digits(word_before(end), end - 8, text.size - negative, negative, &number))
         return false;
-    set_head(value, BATCH_INT, 0, 0);
-    value->as.integer = number;
+    *value = batch_int(number);
     return true;
 }
 
@@ -94,9 +84,7 @@ static inline bool field_quick_decimal(const Notation *notation, BatchBytes text
     int64_t digits;
     if (!field_digits(low, end - 8, count, negative, &digits))
         return false;
-    set_head(value, BATCH_DECIMAL, places, 0);
-    value->as.decimal.low = (uint64_t)digits;
-    value->as.decimal.high = -(digits < 0);
+    *value = decimal_make(digits, (int)places);
     return true;
 }
 
@@ -105,8 +93,7 @@ static inline bool field_read(const Column *column, const Notation *notation, Ba
                               GError **error)
 {
     if (column->type == BATCH_TEXT) {
-        set_head(value, BATCH_TEXT, 0, text.size);
-        value->as.text = text.data;
+        *value = batch_text(text.data, text.size);
         return true;
     }
     if (column->type == BATCH_INT ? field_quick_int(text, value)

@@ -12,33 +12,44 @@
 #define FOR_EACH_PROCESSOR
 #endif
 
-enum { STRETCH = 256, LOOK_BACK = 3 };
+enum { STRETCH = 512, LOOK_BACK = 3 };
 
-static inline __attribute__((always_inline)) uint8_t is_misplaced(const uint8_t *at)
+#define INLINE static inline __attribute__((always_inline))
+
+/* All that can be wrong where no character has more than two bytes. */
+INLINE uint8_t is_misplaced_in_pairs(uint8_t byte, uint8_t must_continue)
+{
+    return (must_continue ^ ((byte & 0xc0) == 0x80)) | ((byte & 0xfe) == 0xc0);
+}
+
+INLINE uint8_t is_misplaced(const uint8_t *at)
 {
     uint8_t byte = at[0], before = at[-1];
     uint8_t must_continue = (before >= 0xc0) | (at[-2] >= 0xe0) | (at[-3] >= 0xf0);
-    uint8_t overlong =
-        ((byte & 0xfe) == 0xc0) | ((before == 0xe0) & (byte < 0xa0)) | ((before == 0xf0) & (byte < 0x90));
+    uint8_t overlong = ((before == 0xe0) & (byte < 0xa0)) | ((before == 0xf0) & (byte < 0x90));
     uint8_t surrogate = (before == 0xed) & (byte >= 0xa0);
     uint8_t beyond_unicode = (byte > 0xf4) | ((before == 0xf4) & (byte >= 0x90));
-    return (must_continue ^ ((byte & 0xc0) == 0x80)) | overlong | surrogate | beyond_unicode;
+    return is_misplaced_in_pairs(byte, must_continue) | overlong | surrogate | beyond_unicode;
+}
+
+INLINE bool is_valid_stretch(const uint8_t *stretch)
+{
+    uint8_t highest = MAX(stretch[-1], MAX(stretch[-2], stretch[-3])), misplaced = 0;
+    for (int i = 0; i < STRETCH; i++)
+        highest = MAX(highest, stretch[i]);
+    if (highest >= 0xe0)
+        for (int i = 0; i < STRETCH; i++)
+            misplaced |= is_misplaced(stretch + i);
+    else if (highest >= 0x80)
+        for (int i = 0; i < STRETCH; i++)
+            misplaced |= is_misplaced_in_pairs(stretch[i], stretch[i - 1] >= 0xc0);
+    return !misplaced;
 }
 
 FOR_EACH_PROCESSOR static size_t skip_valid_stretches(const uint8_t *bytes, size_t at, size_t size)
 {
-    for (; size - at >= STRETCH; at += STRETCH) {
-        const uint8_t *stretch = bytes + at;
-        uint8_t bits = stretch[-1] | stretch[-2] | stretch[-3], misplaced = 0;
-        for (int i = 0; i < STRETCH; i++)
-            bits |= stretch[i];
-        if (bits < 0x80)
-            continue;
-        for (int i = 0; i < STRETCH; i++)
-            misplaced |= is_misplaced(stretch + i);
-        if (misplaced)
-            break;
-    }
+    while (size - at >= STRETCH && is_valid_stretch(bytes + at))
+        at += STRETCH;
     return at;
 }
 
