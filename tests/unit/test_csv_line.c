@@ -63,7 +63,7 @@ static void looks_only_at_the_field(void)
     g_assert_cmpint(mprotect(pages + page, page, PROT_NONE), ==, 0);
     for (int size = 1; size < 70; size++) {
         for (int comma = 0; comma <= size; comma++) {
-            char *field = pages + page - size - (comma == size ? 20 : 0);
+            char *field = pages + page - size - (comma == size ? 40 : 0);
             memset(pages, 'x', page);
             field[comma] = ',';
             g_autofree char *line = line_of(",", "plain", (BatchValue[]){batch_text(field, (size_t)size)}, 1);
@@ -73,6 +73,21 @@ static void looks_only_at_the_field(void)
         }
     }
     munmap(pages, 2 * page);
+}
+
+static void agrees_with_glib_on_utf8(void)
+{
+    static const char bytes[] = "a\x80\x9F\xA0\xBF\xC0\xC2\xDF\xE0\xE1\xEC\xED\xEF\xF0\xF4\xFF";
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 100000; i++) {
+        char field[40];
+        int size = g_rand_int_range(random, 1, sizeof field);
+        memset(field, 'a', sizeof field);
+        for (int at = g_rand_int_range(random, 0, size), end = MIN(size, at + 1 + i % 4); at < end; at++)
+            field[at] = bytes[g_rand_int_range(random, 0, sizeof bytes - 1)];
+        g_autofree char *line = line_of(",", "plain", (BatchValue[]){batch_text(field, (size_t)size)}, 1);
+        g_assert_cmpint(line != NULL, ==, g_utf8_validate(field, size, NULL));
+    }
 }
 
 static void bad_styles_are_refused(void)
@@ -93,6 +108,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(cases[i].path, &cases[i], check);
     g_test_add_func("/csv-line/other-types", other_types);
     g_test_add_func("/csv-line/looks-only-at-the-field", looks_only_at_the_field);
+    g_test_add_func("/csv-line/agrees-with-glib-on-utf8", agrees_with_glib_on_utf8);
     g_test_add_func("/csv-line/bad-styles-are-refused", bad_styles_are_refused);
     return g_test_run();
 }

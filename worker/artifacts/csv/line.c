@@ -7,12 +7,8 @@
 #include "common/value.h"
 #include "common/value_text.h"
 
-enum {
-    LANES = sizeof(ByteVector),
-    SHORT_TEXT = 2 * LANES,
-    FIELD_ROOM = SHORT_TEXT + LANES, /* that a short field and its delimiter may overwrite */
-    SMALLEST_PAGE = 4096,
-};
+/* What a short field, its quotes and its delimiter may overwrite. */
+enum { FIELD_ROOM = WINDOW_SIZE + 16 };
 
 static bool set_delimiter(CsvStyle *style, const char *given, GError **error)
 {
@@ -44,43 +40,14 @@ static inline char *reserve(GString *text, size_t room)
     return text->str + length;
 }
 
-/* The lanes after `size` hold anything. A load that stays in its page can't fault, and is much faster than one that
- * branches on the size. */
-__attribute__((no_sanitize("address"))) static inline ByteVector load(const char *data, size_t size)
+static inline ByteVector is_syntax(const CsvStyle *style, ByteVector bytes)
 {
-    typedef ByteVector Unaligned __attribute__((aligned(1), may_alias));
-    if (G_LIKELY((uintptr_t)data % SMALLEST_PAGE <= SMALLEST_PAGE - LANES))
-        return *(const Unaligned *)data;
-    ByteVector bytes = {0};
-    memcpy(&bytes, data, MIN(size, LANES));
-    return bytes;
+    return (bytes == style->delimiters) | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
 }
 
-static inline bool any(ByteVector lanes)
+static inline bool has_syntax(const CsvStyle *style, Window window)
 {
-    uint64_t halves[2];
-    memcpy(halves, &lanes, sizeof halves);
-    return (halves[0] | halves[1]) != 0;
-}
-
-/* A lane is set if it ever held such a byte. */
-typedef struct {
-    ByteVector syntax, non_ascii;
-} Findings;
-
-/* Overwrites up to LANES bytes more. */
-static inline Findings copy_and_scan(const CsvStyle *style, const char *data, size_t size, char *out)
-{
-    static const signed char first_lanes[2 * LANES] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-    Findings found = {0};
-    for (size_t at = 0; at < size; at += LANES) {
-        ByteVector bytes = load(data + at, size - at), wanted;
-        memcpy(out + at, &bytes, LANES);
-        memcpy(&wanted, first_lanes + LANES - MIN(size - at, LANES), LANES);
-        found.syntax |= wanted & ((bytes == style->delimiters) | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
-        found.non_ascii |= wanted & (bytes < 0);
-    }
-    return found;
+    return window_mask(window, is_syntax(style, window.first), is_syntax(style, window.second)) != 0;
 }
 
 /* GLib stops at a NUL, which is a character like any other here. */
@@ -132,9 +99,15 @@ static bool append_field(const CsvStyle *style, BatchBytes field, bool defused, 
 {
     char *out = reserve(text, 2 * field.size + FIELD_ROOM);
     *out = '\'';
-    Findings found = copy_and_scan(style, field.data, field.size, out + defused);
-    quoted |= any(found.syntax) || (defused && *style->delimiter == '\'');
-    if (any(found.non_ascii)) {
+    quoted |= defused && *style->delimiter == '\'';
+    uint32_t non_ascii = 0;
+    for (size_t at = 0; at < field.size; at += WINDOW_SIZE) {
+        Window window = window_load(field.data + at, field.size - at);
+        window_store(window, out + defused + at);
+        quoted |= has_syntax(style, window);
+        non_ascii |= window_non_ascii(window);
+    }
+    if (non_ascii) {
         if (!is_utf8(field.data, field.size))
             return false;
         quoted |= style->delimiter_size > 1 && memmem(field.data, field.size, style->delimiter, style->delimiter_size);
@@ -159,16 +132,31 @@ static bool append_value(const CsvStyle *style, const BatchValue *value, bool qu
     return append_field(style, (BatchBytes){room, (size_t)(scalar_format(value, room) - room)}, false, quoted, text);
 }
 
+static inline char *write_short_text(const CsvStyle *style, const char *data, size_t size, char *out)
+{
+    if (size == 0)
+        return out;
+    Window window = window_load(data, size);
+    if (window_non_ascii(window) && (style->delimiter_size > 1 || !window_is_common_utf8(window)))
+        return NULL;
+    if (!has_syntax(style, window)) {
+        window_store(window, out);
+        return out + size;
+    }
+    if (window_between(window, '"', '"'))
+        return NULL;
+    window_store(window, out + 1);
+    out[0] = out[size + 1] = '"';
+    return out + size + 2;
+}
+
 /* Writes the values that most files consist of, within FIELD_ROOM. Returns the end, or NULL for any other value. */
 static inline char *write_short(const CsvStyle *style, const BatchValue *value, char *out)
 {
     if (is_short_decimal(value))
         return digits_format_short((uint32_t)value->as.decimal.low, value->scale, out);
-    if (value->type == BATCH_TEXT && value->length <= SHORT_TEXT && !style->excel) {
-        size_t size = value->length;
-        Findings found = copy_and_scan(style, value->as.text, size, out);
-        return any(found.syntax | found.non_ascii) ? NULL : out + size;
-    }
+    if (value->type == BATCH_TEXT && value->length <= WINDOW_SIZE && !style->excel)
+        return write_short_text(style, value->as.text, value->length, out);
     if (is_short_int(value))
         return digits_format_short((uint32_t)value->as.integer, 0, out);
     return value->type == BATCH_NULL ? out : NULL;

@@ -3,14 +3,12 @@
 #include <glib.h>
 
 #include "common/value_type.h"
-
-/* Sixteen bytes that are compared at once, with whatever instructions the processor has for that. */
-typedef signed char ByteVector __attribute__((vector_size(16)));
+#include "worker/artifacts/csv/window.h"
 
 typedef struct {
     char delimiter[8]; /* one character */
     size_t delimiter_size;
-    ByteVector delimiters; /* it in every lane, if it is ASCII */
+    ByteVector delimiters; /* it in every byte, if it is ASCII */
     bool excel;
 } CsvStyle;
 
