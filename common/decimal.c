@@ -14,34 +14,21 @@ enum {
     NOISE_DIGITS = 3,   /* so many zeros before a double's last bits show that those are a rounding error */
 };
 
-#define POWER(n)                             \
-    {                                        \
-        INT64_C(n), UINT64_MAX / UINT64_C(n) \
-    }
+/* For x up to 2^63, x / value is the high half of x * reciprocal, shifted right. That is quicker than dividing. */
+/* clang-format off */
+#define SHIFT(n) (63 - __builtin_clzll(n))
+#define POWER(n) {INT64_C(n), (uint64_t)(((Magnitude)1 << (64 + SHIFT(n))) / (n) + 1), SHIFT(n)}
 static const struct {
     int64_t value;
     uint64_t reciprocal;
+    int shift;
 } powers[SMALL_DIGITS + 1] = {
-    POWER(1),
-    POWER(10),
-    POWER(100),
-    POWER(1000),
-    POWER(10000),
-    POWER(100000),
-    POWER(1000000),
-    POWER(10000000),
-    POWER(100000000),
-    POWER(1000000000),
-    POWER(10000000000),
-    POWER(100000000000),
-    POWER(1000000000000),
-    POWER(10000000000000),
-    POWER(100000000000000),
-    POWER(1000000000000000),
-    POWER(10000000000000000),
-    POWER(100000000000000000),
-    POWER(1000000000000000000),
+    POWER(1), POWER(10), POWER(100), POWER(1000), POWER(10000), POWER(100000), POWER(1000000), POWER(10000000),
+    POWER(100000000), POWER(1000000000), POWER(10000000000), POWER(100000000000), POWER(1000000000000),
+    POWER(10000000000000), POWER(100000000000000), POWER(1000000000000000), POWER(10000000000000000),
+    POWER(100000000000000000), POWER(1000000000000000000),
 };
+/* clang-format on */
 
 #define TEN_TO_19 ((Magnitude)UINT64_C(10000000000000000000))
 #define TOO_LARGE (TEN_TO_19 * TEN_TO_19)
@@ -56,9 +43,15 @@ static inline bool is_small(const BatchValue *value)
     return value->as.decimal.high == value->as.integer >> 63 || value->type == BATCH_INT;
 }
 
+/* Member by member: compilers build a whole struct on the stack and copy it with a wide load, which stalls. */
 static inline bool give_small(int64_t digits, int scale, BatchValue *result)
 {
-    *result = decimal_make(digits, scale);
+    result->type = BATCH_DECIMAL;
+    result->scale = (uint8_t)scale;
+    result->spare = 0;
+    result->length = 0;
+    result->as.decimal.low = (uint64_t)digits;
+    result->as.decimal.high = digits >> 63;
     return true;
 }
 
@@ -231,12 +224,11 @@ bool decimal_round(const BatchValue *value, int places, Rounding rounding, Batch
     if (G_UNLIKELY(places < 0 || !is_small(value) || (unsigned)(scale_of(value) - places) > SMALL_DIGITS))
         return round_wide(value, places, rounding, result);
     int dropped = scale_of(value) - places;
+    if (dropped == 0)
+        return give_small(value->as.integer, places, result);
     uint64_t sign = (uint64_t)(value->as.integer >> 63), magnitude = (value->as.decimal.low ^ sign) - sign;
     uint64_t divisor = (uint64_t)powers[dropped].value;
-
-    /* Multiplying by the reciprocal is several times quicker than dividing, and falls short by one at most. */
-    uint64_t quotient = (uint64_t)((Magnitude)magnitude * powers[dropped].reciprocal >> 64);
-    quotient += magnitude - quotient * divisor >= divisor;
+    uint64_t quotient = (uint64_t)((Magnitude)magnitude * powers[dropped].reciprocal >> 64) >> powers[dropped].shift;
     uint64_t remainder = magnitude - quotient * divisor;
     quotient += ROUNDS_AWAY(rounding, quotient, remainder, divisor);
     return give_small((int64_t)((quotient ^ sign) - sign), places, result);

@@ -2,8 +2,9 @@
 local ffi = require("ffi")
 local errors = require("batchyard.errors")
 local native = require("batchyard.native")
+local new_table = require("table.new")
 
-local type, istype = type, ffi.istype
+local type, istype, floor, abs = type, ffi.istype, math.floor, math.abs
 local C, INT, DECIMAL = ffi.C, native.INT, native.DECIMAL
 local from_double, compare = C.decimal_from_double, C.decimal_compare
 
@@ -31,9 +32,34 @@ local function is_decimal(value)
   return type(value) == "cdata" and istype(Decimal, value)
 end
 
+-- The first fractions that scripts use, which are mostly their constants. Looking up a constant costs nothing in a loop.
+local fractions_left = 128
+local fractions = new_table(0, 2 * fractions_left)
+
+local function remember(fraction, slot)
+  fractions[fraction] = { low = tonumber(slot.integer), high = tonumber(slot.high), scale = slot.scale }
+  fractions_left = fractions_left - 1
+end
+
+-- Returns false if the number is no exact decimal.
+local function convert_number(slot, number)
+  if floor(number) == number and abs(number) < 2 ^ 53 then
+    slot.type, slot.scale, slot.integer, slot.high = DECIMAL, 0, number, number < 0 and -1 or 0
+    return true
+  end
+  local known = fractions[number]
+  if known then
+    slot.type, slot.scale, slot.integer, slot.high = DECIMAL, known.scale, known.low, known.high
+    return true
+  end
+  if not from_double(number, slot) then return false end
+  if fractions_left > 0 and slot.scale > 0 then remember(number, slot) end
+  return true
+end
+
 local function convert(slot, value)
   if type(value) == "number" then
-    if from_double(value, slot) then return end
+    if convert_number(slot, value) then return end
     errors.fault("%.17g is not an exact decimal: a Lua number carries 15 digits\n"
       .. 'hint: Write it as batch.decimal("..."), and divide with d:div(divisor, places).', value)
   elseif type(value) == "string" then
@@ -118,7 +144,7 @@ end
 -- Any number can be compared, math.huge included. This gives NaN for NaN, so that all comparisons are false.
 local function order_with_number(d, number)
   write(left, d)
-  if from_double(number, right) then return (compare(left, right)) end
+  if convert_number(right, number) then return (compare(left, right)) end
   return methods.tonumber(d) - number
 end
 
@@ -177,7 +203,7 @@ end
 function methods.tonumber(d)
   local digits = tonumber(d._low)
   -- With both operands exact, the quotient is the nearest number.
-  if d._high == (digits < 0 and -1 or 0) and math.abs(digits) < 2 ^ 53 and d._scale <= 22 then
+  if d._high == (digits < 0 and -1 or 0) and abs(digits) < 2 ^ 53 and d._scale <= 22 then
     return digits / 10 ^ d._scale
   end
   return (tonumber(meta.__tostring(d)))
