@@ -7,7 +7,7 @@
 #include "batchctl/words.h"
 #include "common/view.h"
 
-enum { USUAL_LIMIT = 100, MOST_IDS_SHOWN = 5 };
+enum { USUAL_LIMIT = 100, MOST_IDS_SHOWN = 5, LONGEST_JOIN = 5000 };
 
 typedef struct {
     Request__Verb verb;
@@ -160,9 +160,22 @@ bool command_executions(Invocation *invocation, GError **error)
     return list(invocation, &executions, error);
 }
 
+/* Local mode's worker joins a moment after its coordinator first answers. */
+static bool await_local_worker(Invocation *invocation, GError **error)
+{
+    for (Millis start = clock_monotonic(); clock_monotonic() - start < LONGEST_JOIN; g_usleep(1000)) {
+        Request request = request_of(REQUEST__VERB__WORKERS, 0);
+        g_autoptr(Response) response = invocation_ask(invocation, &request, error);
+        if (!response || response->n_workers)
+            return response != NULL;
+    }
+    return true;
+}
+
 bool command_workers(Invocation *invocation, GError **error)
 {
     static const Listing workers = {REQUEST__VERB__WORKERS, "workers", "WORKER|HOST|>SLOTS|>BUSY|JOINED|STATE|LABELS",
                                     add_worker};
-    return list(invocation, &workers, error);
+    return (invocation->options.coordinator || await_local_worker(invocation, error)) &&
+           list(invocation, &workers, error);
 }
