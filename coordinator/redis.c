@@ -149,6 +149,9 @@ static bool check_durability(Redis *redis, GError **error)
     g_autoptr(redisReply) config = receive(redis, true); /* CONFIG is often switched off */
     if (!redis_take_error(redis, error))
         return false;
+    /* While it replays its append-only file, Redis says that it has none. */
+    if (persistence->str && strstr(persistence->str, "\nloading:1"))
+        return fail(error, "batch.transient", "Redis at %s is loading its data", redis->url);
     const char *needed = NULL;
     if (!persistence->str || !strstr(persistence->str, "aof_enabled:1"))
         needed = "appendonly yes";
