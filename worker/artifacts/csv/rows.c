@@ -16,6 +16,7 @@ void csv_rows_start(CsvRows *rows, Input *input, const CsvDialect *dialect)
 {
     rows->input = input;
     rows->dialect = *dialect;
+    rows->quote = dialect->quote ? (uint8_t)dialect->quote : -1;
     rows->delimiter_size = strlen(dialect->delimiter);
     rows->separators_end = rows->ahead.separators;
 }
@@ -173,7 +174,7 @@ static BatchRead split_row(CsvRows *rows, const uint32_t *separator, const uint3
             end -= rows->delimiter_size - 1;
         if (rows->delimiter_size == 0 && at == end)
             continue;
-        CsvField field = csv_plain_field(at, end, csv_rows_quote(rows));
+        CsvField field = csv_plain_field(rows, at, end);
         FieldFlaw flaw = odd ? unwrap_field(&rows->dialect, at, end, &field) : FIELD_SOUND;
         if (flaw != FIELD_SOUND)
             return refuse_quoting(flaw, row, error);

@@ -23,6 +23,7 @@ typedef struct {
     Input *input;
     CsvDialect dialect;
     size_t delimiter_size;
+    int quote; /* no byte's value, if there is none */
     /* The window's whole rows, as offsets from `base`. */
     const char *base;
     CsvOffsets lists, ahead;
@@ -51,40 +52,42 @@ static inline bool csv_field_is_empty(const CsvField *field)
     return field->size == 0 && !field->quoted;
 }
 
-/* A field with no oddities. Where there is no quote, `quote` is no byte's value. */
-static inline CsvField csv_plain_field(const char *at, const char *end, int quote)
+/* A field with no oddities. */
+static inline CsvField csv_plain_field(const CsvRows *rows, const char *at, const char *end)
 {
-    bool quoted = (uint8_t)*at == quote;
+    bool quoted = (uint8_t)*at == rows->quote;
     return (CsvField){at + quoted, (uint32_t)(end - at) - 2 * quoted, quoted, false};
 }
 
-static inline int csv_rows_quote(const CsvRows *rows)
+/* Most rows show in their first byte that they are not blank. */
+static inline bool csv_row_may_be_blank(const CsvRows *rows, const char *row)
 {
-    return rows->dialect.quote ? (uint8_t)rows->dialect.quote : -1;
+    const uint8_t first = *row, no_break_space = 0xc2;
+    return first <= ' ' || first == no_break_space || *row == rows->dialect.delimiter[0];
 }
 
-/* A short cut to csv_rows_next(), for a row that is at hand, sound and without oddities. It leaves any other. A row
- * that is too long is the first in its window, and so never at hand. */
-static inline bool csv_rows_next_plain(CsvRows *rows, CsvRow *row)
+/* A short cut to csv_rows_next(), for a row of that width that is at hand, sound, not blank and without oddities. A row
+ * that is too long is the first in its window, and so never at hand.
+ *
+ * It gives no fields, but returns the offsets of the byte before each and after the last. Any other row is left where
+ * it is, with NULL. */
+static inline const uint32_t *csv_rows_next_plain(CsvRows *rows, size_t width, CsvRow *row)
 {
     Input *input = rows->input;
-    uint32_t *separator = rows->ahead.separators;
-    if (G_UNLIKELY(separator == rows->separators_end || rows->delimiter_size != 1))
-        return false;
-    const char *base = rows->base, *start = input->next, *at = start, *end;
-    CsvField *field = rows->fields, *fields_end = field + rows->field_room;
-    const int quote = csv_rows_quote(rows);
-    do {
-        if (G_UNLIKELY(field == fields_end))
-            return false;
-        end = base + *separator++;
-        *field++ = csv_plain_field(at, end, quote);
-        at = end + 1;
-    } while (!is_line_end(*end));
-    if (G_UNLIKELY(*rows->ahead.oddities <= separator[-1] || !input_is_text(input, end)))
-        return false;
-    *row = (CsvRow){{start, end - start}, input->line++, rows->fields, field - rows->fields};
-    rows->ahead.separators = separator;
+    uint32_t *separators = rows->ahead.separators;
+    const char *base = rows->base, *start = input->next;
+    if (G_UNLIKELY(separators == rows->separators_end || rows->delimiter_size != 1))
+        return NULL;
+    size_t count = 1;
+    while (base[separators[count - 1]] == rows->dialect.delimiter[0])
+        count++;
+    const char *end = base + separators[count - 1];
+    if (G_UNLIKELY(count != width || *rows->ahead.oddities <= separators[count - 1] ||
+                   csv_row_may_be_blank(rows, start) || !input_is_text(input, end)))
+        return NULL;
+    *row = (CsvRow){.raw = {start, end - start}, .line = input->line++, .count = count};
+    rows->ahead.separators += count;
     input->next = after_line_end(input, end);
-    return true;
+    separators[-1] = (uint32_t)(start - base - 1); /* it was the CR, if the row before ended with CRLF */
+    return separators - 1;
 }

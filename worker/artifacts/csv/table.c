@@ -72,31 +72,17 @@ static inline bool is_null(const CsvTable *table, const CsvField *field)
            memcmp(field->data, table->null.data, field->size) == 0;
 }
 
-static inline bool convert_row(CsvTable *table, const CsvField *row, BatchValue *values, GError **error)
+static inline __attribute__((always_inline)) bool convert_field(CsvTable *table, const Column *column, CsvField field,
+                                                                BatchValue *value, GError **error)
 {
-    const Column *columns = table->layout.columns->items;
-    const size_t *fields = table->layout.fields, count = table->layout.columns->count;
-    for (size_t i = 0; i < count; i++) {
-        const CsvField *field = &row[fields[i]];
-        bool read = true;
-        /* Quotes keep the marker as text, where there can be text. */
-        if (G_UNLIKELY(is_null(table, field)) && !(field->quoted && columns[i].type == BATCH_TEXT))
-            values[i] = (BatchValue){0};
-        else if (G_UNLIKELY(field->escaped))
-            read = field_parse(&columns[i], &table->notation, csv_field_text(&table->rows, field), &values[i], error);
-        else
-            read = field_read(&columns[i], &table->notation, (BatchBytes){field->data, field->size}, &values[i], error);
-        if (G_UNLIKELY(!read))
-            return false;
+    /* Quotes keep the marker as text, where there can be text. */
+    if (G_UNLIKELY(is_null(table, &field)) && !(field.quoted && column->type == BATCH_TEXT)) {
+        *value = (BatchValue){0};
+        return true;
     }
-    return true;
-}
-
-/* Most rows show in their first byte that they are not blank. */
-static inline bool may_be_blank(const CsvRow *row)
-{
-    const uint8_t first = *row->raw.data, no_break_space = 0xc2;
-    return first <= ' ' || first == no_break_space || row->fields[0].size == 0;
+    if (field.escaped)
+        return field_parse(column, &table->notation, csv_field_text(&table->rows, &field), value, error);
+    return field_read(column, &table->notation, (BatchBytes){field.data, field.size}, value, error);
 }
 
 static inline void set_place(CsvTable *table, const CsvRow *row, BatchItem *item)
@@ -107,29 +93,41 @@ static inline void set_place(CsvTable *table, const CsvRow *row, BatchItem *item
     item->raw = row->raw;
 }
 
-/* Finds the next row that has the layout's fields, starting with `row` if it has any. */
-G_GNUC_NO_INLINE static BatchRead find_row(CsvTable *table, CsvRow row, BatchItem *item, GError **error)
+G_GNUC_NO_INLINE static BatchRead read_any_row(CsvTable *table, BatchValue *values, BatchItem *item, GError **error)
 {
-    BatchRead result = row.count ? BATCH_READ_ITEM : csv_rows_next(&table->rows, &row, error);
-    while (result == BATCH_READ_ITEM && may_be_blank(&row) && csv_row_is_blank(&row, table->options.header)) {
+    const CsvLayout *layout = &table->layout;
+    CsvRow row;
+    BatchRead result;
+    while ((result = csv_rows_next(&table->rows, &row, error)) == BATCH_READ_ITEM &&
+           csv_row_may_be_blank(&table->rows, row.raw.data) && csv_row_is_blank(&row, table->options.header))
         table->input.blank_rows++;
-        result = csv_rows_next(&table->rows, &row, error);
-    }
     if (result != BATCH_READ_END && row.line)
         set_place(table, &row, item);
-    return result != BATCH_READ_ITEM || check_width(table, &row, error) ? result : BATCH_READ_BAD;
+    if (result != BATCH_READ_ITEM)
+        return result;
+    if (!check_width(table, &row, error))
+        return BATCH_READ_BAD;
+    for (size_t i = 0; i < layout->columns->count; i++)
+        if (!convert_field(table, &layout->columns->items[i], row.fields[layout->fields[i]], &values[i], error))
+            return BATCH_READ_BAD;
+    return BATCH_READ_ITEM;
 }
 
 BatchRead csv_table_read(CsvTable *table, BatchValue *values, BatchItem *item, GError **error)
 {
-    CsvRow row = {0};
-    if (G_LIKELY(csv_rows_next_plain(&table->rows, &row) && row.count == table->layout.width &&
-                 !table->layout.terminated && !may_be_blank(&row))) {
-        set_place(table, &row, item);
-    } else {
-        BatchRead result = find_row(table, row, item, error);
-        if (result != BATCH_READ_ITEM)
-            return result;
+    const CsvLayout *layout = &table->layout;
+    CsvRow row;
+    const uint32_t *bounds = layout->terminated ? NULL : csv_rows_next_plain(&table->rows, layout->width, &row);
+    if (G_UNLIKELY(!bounds))
+        return read_any_row(table, values, item, error);
+    set_place(table, &row, item);
+    const char *base = table->rows.base;
+    const size_t *index = layout->fields;
+    for (const Column *column = layout->columns->items, *end = column + layout->columns->count; column < end;
+         column++, index++) {
+        CsvField field = csv_plain_field(&table->rows, base + bounds[*index] + 1, base + bounds[*index + 1]);
+        if (G_UNLIKELY(!convert_field(table, column, field, values++, error)))
+            return BATCH_READ_BAD;
     }
-    return convert_row(table, table->rows.fields, values, error) ? BATCH_READ_ITEM : BATCH_READ_BAD;
+    return BATCH_READ_ITEM;
 }

@@ -12,6 +12,7 @@ bool field_parse(const Column *column, const Notation *notation, BatchBytes text
 /* What follows reads plain numbers eight bytes at a time, with no branch on their length. It looks at the bytes before
  * a field, which the window's margin allows, and returns false for whatever it leaves to field_parse(). */
 
+#define FIELD_INLINE static inline __attribute__((always_inline))
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
 /* The last byte is the highest. */
@@ -38,7 +39,7 @@ static inline bool word_digits(uint64_t word, size_t count, uint64_t *number)
 }
 
 /* Reads 1 to 16 digits: the last eight from `low`, and any others from the bytes before `high_end`. */
-static inline bool field_digits(uint64_t low, const char *high_end, size_t count, bool negative, int64_t *number)
+FIELD_INLINE bool field_digits(uint64_t low, const char *high_end, size_t count, bool negative, int64_t *number)
 {
     uint64_t high_part = 0, low_part;
     if (G_LIKELY(count - 1 < 8)) {
@@ -53,7 +54,7 @@ static inline bool field_digits(uint64_t low, const char *high_end, size_t count
     return true;
 }
 
-static inline bool field_quick_int(BatchBytes text, BatchValue *value)
+FIELD_INLINE bool field_quick_int(BatchBytes text, BatchValue *value)
 {
     const char *end = text.data + text.size;
     bool negative = text.data[0] == '-';
@@ -64,7 +65,7 @@ static inline bool field_quick_int(BatchBytes text, BatchValue *value)
     return true;
 }
 
-static inline bool field_quick_decimal(const Notation *notation, BatchBytes text, BatchValue *value)
+FIELD_INLINE bool field_quick_decimal(const Notation *notation, BatchBytes text, BatchValue *value)
 {
     const char *end = text.data + text.size;
     bool negative = text.data[0] == '-';
@@ -89,8 +90,8 @@ static inline bool field_quick_decimal(const Notation *notation, BatchBytes text
 }
 
 /* As field_parse(), for text in the window. */
-static inline bool field_read(const Column *column, const Notation *notation, BatchBytes text, BatchValue *value,
-                              GError **error)
+FIELD_INLINE bool field_read(const Column *column, const Notation *notation, BatchBytes text, BatchValue *value,
+                             GError **error)
 {
     if (column->type == BATCH_TEXT) {
         *value = batch_text(text.data, text.size);
