@@ -38,7 +38,7 @@ char **program_clean_environment(void);
 typedef struct {
     const char *const *argv; /* argv[0] is looked up in PATH */
     char **environment;      /* NULL: ours */
-    int output;              /* its stdout and stderr */
+    int output;              /* its stdout and stderr; -1 leaves it ours */
     int passed;              /* becomes its descriptor 3, unless 0 */
     bool own_session;
     bool dies_with_us;

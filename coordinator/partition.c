@@ -79,6 +79,19 @@ static void take_checkpoint(Partition *partition, Checkpoint *checkpoint)
     save(partition);
 }
 
+/* A batchlet has no files or tables to have checked, so all that asking would show is that its worker is alive. If that
+ * has only just spoken, the round trip is saved: it cannot be given up until a lease after it did. */
+static void permit_if_just_heard(Partition *partition, Task *task)
+{
+    const Core *core = partition->step->execution->core;
+    const Worker *worker = partition->work.worker;
+    if (!partition->step->element->batchlet || partition->record->share->checkpoint ||
+        worker->last_heard != core->now.monotonic)
+        return;
+    task->permitted_until = worker->clock + core->options.lease / 2;
+    partition->record->posting->confirmed = true;
+}
+
 static void describe(Work *work, Task *task, Arena *arena)
 {
     Partition *partition = work->owner;
@@ -88,6 +101,7 @@ static void describe(Work *work, Task *task, Arena *arena)
     set_status(partition, STATUS__STARTED);
 
     step_describe(partition->step, task);
+    permit_if_just_heard(partition, task);
     task->n_shares = 1;
     task->shares = &record->share;
     if (is_whole(partition))

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/program.h"
 
@@ -28,7 +27,7 @@ void resident_ensure(Resident *resident, Millis now)
     Spawn spawn = {.argv = (const char *[]){program, "--resident", "--slots=0", "--name=(coordinator)", "--coordinator",
                                             endpoint, "--key", resident->key_file, NULL},
                    .environment = environment,
-                   .output = STDERR_FILENO,
+                   .output = -1,
                    .own_session = true,
                    .dies_with_us = true};
     g_autoptr(GError) error = NULL;

@@ -84,8 +84,8 @@ void scheduler_remove_worker(Core *core, Worker *worker, const char *how)
 void worker_send(Core *core, const Worker *worker, ToWorker *message)
 {
     message->lease = (uint32_t)core->options.lease;
-    /* A run asks before it begins, and the answer waits until its posting is saved. */
-    if (message->task && message->task->kind == TASK__KIND__RUN)
+    /* Such a run asks before it begins, and the answer waits until its posting is saved. */
+    if (message->task && message->task->kind == TASK__KIND__RUN && !message->task->permitted_until)
         core_send_now(core, worker->peer, message);
     else if (worker->peer)
         core_send(core, worker->peer, message);
@@ -150,7 +150,7 @@ static void attach(Core *core, Work *work, Worker *worker)
 {
     Lane *lane = work->lane;
     work->worker = worker;
-    work->last_listed = core->now.monotonic;
+    work->last_listed = worker->clock;
     g_ptr_array_add(worker->work, work);
     g_hash_table_insert(core->scheduler.by_attempt, &work->posting->attempt, work);
     lane->running++;

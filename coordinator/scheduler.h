@@ -10,6 +10,7 @@ typedef struct {
     Heartbeat *heartbeat; /* the last; NULL for one that is known only from stored postings */
     GBytes *peer;
     Millis last_heard, join_time;
+    Millis clock; /* its own, when it sent what we last heard */
     GPtrArray *work;
     unsigned busy; /* slots */
     GList free_link;
@@ -54,7 +55,7 @@ struct Work {
     Task__Kind kind;
     Worker *worker;
     bool stopping;
-    Millis last_listed;
+    Millis last_listed; /* by the worker's clock; 0 until that is known */
     GList link;
 };
 

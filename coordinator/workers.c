@@ -60,7 +60,7 @@ static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
     for (size_t i = 0; i < heartbeat->n_attempts; i++) {
         Work *work = find_work(core, worker, heartbeat->attempts[i]);
         if (work)
-            work->last_listed = core->now.monotonic;
+            work->last_listed = worker->clock;
         if (!work || work->stopping)
             add_ack(reply, arena, heartbeat->attempts[i], work);
     }
@@ -70,8 +70,13 @@ static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
             reply->ended_executions[reply->n_ended_executions++] = heartbeat->executions[i];
     for (guint i = worker->work->len; i-- > 0;) {
         Work *work = worker->work->pdata[i];
-        if (core->now.monotonic - work->last_listed > core->options.lease)
-            work_lose(work, fault_new("batch.lost", "worker %s never got the task", worker->name));
+        if (!work->last_listed)
+            work->last_listed = worker->clock;
+        if (worker->clock - work->last_listed <= core->options.lease)
+            continue;
+        /* It would list a task that it had begun, and any permit to begin this one has run out. */
+        work->posting->confirmed = false;
+        work_lose(work, fault_new("batch.lost", "worker %s never got the task", worker->name));
     }
 }
 
@@ -96,7 +101,7 @@ static void take_report(Core *core, Worker *worker, Report *report, ToWorker *re
     ack->number = report->number;
     if (!work)
         return;
-    work->last_listed = core->now.monotonic;
+    work->last_listed = worker->clock;
     mask_report(report, work->lane->execution->inputs);
     if (report->state != REPORT__STATE__RUNNING)
         work_end(work, report);
@@ -152,6 +157,7 @@ void workers_hear(Core *core, GBytes *peer, FromWorker *message)
     if (!worker)
         return;
     worker->last_heard = core->now.monotonic;
+    worker->clock = MAX(worker->clock, message->clock);
     g_bytes_unref(worker->peer);
     worker->peer = g_bytes_ref(peer);
     if (beat) {

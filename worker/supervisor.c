@@ -28,6 +28,7 @@ static void send_to_all(void *data, FromWorker *message)
     Supervisor *supervisor = data;
     message->protocol = PROTOCOL_VERSION;
     message->session = supervisor->session;
+    message->clock = clock_monotonic();
     FOR_EACH (Link, link, supervisor->links)
         link_send(link, message);
 }

@@ -53,7 +53,7 @@ bool task_run(Session *session)
         CLEAR_MESSAGES(report, declarations);
     }
     /* Nothing of the job's runs until the coordinator has saved that this attempt may have begun. */
-    if (!session_confirm(session, NULL))
+    if (clock_monotonic() >= session->task->permitted_until && !session_confirm(session, NULL))
         session_fail(session);
     CLEAR_MESSAGES(report, declarations);
     if (session->fenced)
