@@ -1,18 +1,22 @@
 # make          builds build/bin/batchctl, batch-coordinator and batch-worker
 # make demo     runs the payroll example
-# make test     runs the unit and end-to-end tests
+# make test     runs the unit and end-to-end tests (pytest's options go in PYTEST="...")
 # make lint     runs the linters; make format mends the layout
 # make bench    compares speed and memory with other tools (options go in BENCH="...")
+# make install  copies the programs, batchyard.h and batchyard.pc to PREFIX (/usr/local)
 #
+# Each first installs the system packages that it needs and that are missing.
 # SANITIZE=1 builds with ASan and UBSan, in build/sanitize. WERROR=1 makes warnings errors.
 
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
+PREFIX ?= /usr/local
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
 PACKAGES := glib-2.0 libczmq libzmq libprotobuf-c libxml-2.0 hiredis libsodium luajit sqlite3 libxxhash yajl
 # Loaded on first use, because linking them slows the start of every process.
 LAZY_PACKAGES := libpq
+# Asked once, by the first recipe that needs it: before that, the packages may not be installed.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(LAZY_PACKAGES))))$(PACKAGE_FLAGS)
 
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -iquote $(BUILD)/generated $(PACKAGE_FLAGS)
@@ -28,7 +32,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 PROTOS := $(wildcard proto/*.proto)
 PROTO_HEADERS := $(PROTOS:%.proto=$(BUILD)/generated/%.pb-c.h)
 LUA_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard worker/artifacts/lua/*.lua))
-SOURCES := $(call sources,common jsl coordinator worker batchctl)
+FOLDERS := common jsl coordinator worker batchctl
+SOURCES := $(call sources,$(FOLDERS))
 MAINS := coordinator/main.c worker/main.c batchctl/main.c
 OBJECTS := $(call objects,$(filter-out $(MAINS),$(SOURCES)) $(PROTOS:.proto=.pb-c.c)) $(LUA_OBJECTS)
 WORKER_OBJECTS := $(filter $(BUILD)/obj/worker/%,$(OBJECTS))
@@ -36,29 +41,36 @@ ARCHIVE := $(BUILD)/libbatchyard.a
 PROGRAMS := $(addprefix $(BUILD)/bin/,batchctl batch-coordinator batch-worker)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all built unit-tests clean
+VENV := build/venv
+PYTHON_TOOLS := $(VENV)/tests.installed
+
+.PHONY: all packages install demo test unit-tests bench lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: built
+# Building
 
-built: $(PROGRAMS) $(BUILD)/include/batchyard.h
+all: $(PROGRAMS) $(BUILD)/include/batchyard.h $(BUILD)/batchyard.pc | packages
 
-$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto
+packages:
+	@tools/install-packages.sh $(MAKECMDGOALS)
+
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | packages
 	@mkdir -p $(@D)
-	protoc-c -Iproto --c_out=$(@D) $<
+	@echo "protoc $<"
+	@protoc-c -Iproto --c_out=$(@D) $<
 
 $(BUILD)/obj/%.pb-c.o: $(BUILD)/generated/%.pb-c.c $(PROTO_HEADERS)
 	@mkdir -p $(@D)
 	@$(COMPILE) -c $< -o $@
 
-$(BUILD)/obj/%.o: %.c | $(PROTO_HEADERS)
+$(BUILD)/obj/%.o: %.c | $(PROTO_HEADERS) packages
 	@mkdir -p $(@D)
 	@echo "cc $<"
 	@$(COMPILE) -c $< -o $@
 
 # The binding's own Lua is linked in as bytecode, which require("batchyard.NAME") finds.
-$(BUILD)/obj/%.lua.o: %.lua
+$(BUILD)/obj/%.lua.o: %.lua | packages
 	@mkdir -p $(@D)
 	@luajit -bg -n batchyard.$(notdir $*) $< $(@:.o=.c)
 	@$(CC) $(CFLAGS) -c $(@:.o=.c) -o $@
@@ -86,8 +98,83 @@ $(BUILD)/include/batchyard.h: worker/artifacts/batchyard.h common/value_type.h
 	@mkdir -p $(@D)
 	@sed -e '\|#include "common/value_type.h"|{r common/value_type.h' -e 'd}' $< >$@
 
-unit-tests: $(UNIT_TESTS)
-	@set -e; for test in $^; do echo "$$test"; timeout 120 $$test --quiet; done
+VERSION = $(shell sed -n 's/.*BATCHYARD_VERSION "\(.*\)"/\1/p' common/limits.h)
+# A plugin links with nothing: the worker that loads it has the functions.
+pkg_config_file = printf '%s\n' 'includedir=$(1)/include' '' 'Name: batchyard' \
+    'Description: Artifacts in C for Batchyard' 'Version: $(VERSION)' 'Cflags: -I$${includedir}'
+
+$(BUILD)/batchyard.pc: common/limits.h
+	@mkdir -p $(@D)
+	@$(call pkg_config_file,$${pcfiledir}) >$@
+
+install: all
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
+	install -D -t "$(DESTDIR)$(PREFIX)/include" -m 644 $(BUILD)/include/batchyard.h
+	$(call pkg_config_file,$(PREFIX)) | install -D -m 644 /dev/stdin "$(DESTDIR)$(PREFIX)/lib/pkgconfig/batchyard.pc"
+
+# Running
+
+demo test bench: export BATCH_BIN = $(abspath $(BUILD)/bin)
+WATCHED := $(if $(SANITIZE),tools/watch-sanitizers.sh)
+UNIT_RUNS := $(UNIT_TESTS:=.run)
+.PHONY: $(UNIT_RUNS)
+
+$(PYTHON_TOOLS): tests/requirements.txt | packages
+	@echo "Installing $< into $(VENV)"
+	@python3 -m venv $(VENV)
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+$(VENV)/bench.installed: tests/bench/requirements.txt $(PYTHON_TOOLS)
+	@echo "Installing $< into $(VENV)"
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+demo: all
+	@tools/demo.sh build/demo
+
+unit-tests: $(UNIT_RUNS)
+
+$(UNIT_RUNS): %.run: %
+	@$(WATCHED) timeout 300 $< >$<.log 2>&1 || { grep -v '^ok ' $<.log; echo "FAILED $<"; exit 1; }
+	@echo "ok $< ($$(grep -c '^ok ' $<.log) cases)"
+
+test: all unit-tests $(PYTHON_TOOLS)
+	$(WATCHED) $(VENV)/bin/pytest -c tests/pytest.ini -q -n auto --maxprocesses 8 --dist worksteal $(or $(PYTEST),tests/e2e)
+
+bench: all $(VENV)/bench.installed
+	$(VENV)/bin/python tests/bench/run.py $(BENCH)
+
+# Linting
+
+PLUGIN_SOURCES := $(call sources,examples tests/e2e)
+LINTED := $(SOURCES) $(call sources,tests/unit) $(PLUGIN_SOURCES)
+FORMATTED = $(LINTED) $(shell find $(FOLDERS) tests examples -name '*.h')
+TIDIED := $(LINTED:%.c=$(BUILD)/tidy/%.ok)
+
+$(call objects,$(PLUGIN_SOURCES)): $(BUILD)/include/batchyard.h
+$(call objects,$(PLUGIN_SOURCES)) $(PLUGIN_SOURCES:%.c=$(BUILD)/tidy/%.ok): CPPFLAGS += -I$(BUILD)/include
+
+# The object stands for the source and all the headers that it includes.
+$(BUILD)/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy | packages
+	@mkdir -p $(@D)
+	@echo "clang-tidy $*.c"
+	@clang-tidy --quiet $*.c -- $(LANGUAGE) $(CPPFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+tidy: $(TIDIED)
+
+lint: tidy $(PYTHON_TOOLS)
+	@echo clang-format; clang-format --dry-run --Werror $(FORMATTED)
+	$(VENV)/bin/ruff check --quiet
+	$(VENV)/bin/ruff format --quiet --diff
+	luacheck --quiet .
+	shellcheck .ci/run tools/*.sh
+
+format: $(PYTHON_TOOLS) | packages
+	@echo clang-format; clang-format -i $(FORMATTED)
+	$(VENV)/bin/ruff check --quiet --select I --fix
+	$(VENV)/bin/ruff format --quiet
 
 clean:
 	rm -rf build
