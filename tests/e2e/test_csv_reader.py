@@ -96,6 +96,13 @@ def test_skipped_rows_keep_their_lines_and_text(yard):
     ]
 
 
+def test_an_input_that_links_to_the_output_is_refused(yard):
+    (yard.dir / "in.csv").symlink_to(yard.write("out.csv", "N\n1\n"))
+    copy(yard, columns="n")
+    assert "out.csv" in yard.run(code=1)["steps"][0]["error"]["message"]
+    assert yard.read("out.csv") == "N\n1\n"
+
+
 def test_no_rule_skips_a_quote_that_swallows_rows(yard):
     yard.write("in.csv", 'n,t\n1,"a\n2,b\n')
     copy(yard, skip=True)

@@ -7,7 +7,7 @@
 #include "common/text_cursor.h"
 #include "worker/artifacts/csv/header.h"
 
-enum { MOST_TITLE_ROWS = 100, SAMPLE_ROWS = 20, SAMPLE_SIZE = 256 * 1024, NAMES_SHOWN = 300 };
+enum { MOST_TITLE_ROWS = 100, SAMPLE_ROWS = 20, SAMPLE_SIZE = 1024 * 1024, NAMES_SHOWN = 300 };
 
 typedef struct {
     CsvLayout *layout;
@@ -33,6 +33,14 @@ static void go_to(Survey *survey, InputPlace place, const CsvDialect *dialect)
     csv_rows_start(&survey->rows, survey->input, dialect);
 }
 
+/* A sample has an end, or a quote left open near the top would have every partition read far ahead, several times. */
+static void start_sample(Survey *survey, const CsvDialect *dialect)
+{
+    input_seek_within(survey->input, survey->top, survey->top.offset + SAMPLE_SIZE);
+    csv_rows_start(&survey->rows, survey->input, dialect);
+    survey->first_bad.line = 0;
+}
+
 static bool fail_at(const Survey *survey, uint64_t line, GError **error)
 {
     if (line)
@@ -54,7 +62,7 @@ static BatchRead next_row(Survey *survey, CsvRow *row, InputPlace *place, GError
 /* The same, of the few sound rows that are enough to judge by. What is wrong with others is said when they are read. */
 static bool next_sample(Survey *survey, size_t *rows_left, CsvRow *row, InputPlace *place)
 {
-    while (*rows_left > 0 && input_place(survey->input).offset - survey->top.offset < SAMPLE_SIZE) {
+    while (*rows_left > 0) {
         --*rows_left;
         BatchRead result = next_row(survey, row, place, NULL);
         if (result != BATCH_READ_BAD)
@@ -177,8 +185,7 @@ static Trial try_counted_columns(Survey *survey)
 
 static Trial try_dialect(Survey *survey, const CsvDialect *dialect)
 {
-    go_to(survey, survey->top, dialect);
-    survey->first_bad.line = 0;
+    start_sample(survey, dialect);
     return survey->options->header && survey->options->columns.count ? try_named_columns(survey)
                                                                      : try_counted_columns(survey);
 }
@@ -273,6 +280,7 @@ static bool read_first_row(Survey *survey, GError **error)
 static bool rows_are_terminated(Survey *survey)
 {
     size_t width = survey->layout->width, longer = 0, exact = 0;
+    start_sample(survey, &survey->layout->dialect);
     CsvRow row;
     InputPlace place;
     for (size_t left = SAMPLE_ROWS; next_sample(survey, &left, &row, &place);) {

@@ -2,6 +2,7 @@
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/csv/table.h"
+#include "worker/artifacts/file/real_path.h"
 
 enum { PROGRESS_SPACING = 4096 };
 
@@ -34,7 +35,7 @@ static void *reader_create(BatchContext *ctx)
         raise_error(ctx, error);
         return NULL;
     }
-    g_autofree char *path = g_canonicalize_filename(table->options.file, NULL);
+    g_autofree char *path = real_path(table->options.file);
     g_autofree char *columns = columns_describe(&table->options.columns);
     batch_declare(ctx, BATCH_SOURCE, "file", path);
     batch_declare(ctx, BATCH_SOURCE, "columns", columns);
@@ -55,7 +56,7 @@ static void log_titles(CsvReader *reader, BatchContext *ctx)
 {
     const CsvTable *table = reader->table;
     uint64_t count = table->layout.title_rows;
-    if (count && !reader->titles_logged && batch_attempt(ctx)->partition == 0)
+    if (count && !reader->titles_logged)
         batch_log(ctx, "%s: passed over %" G_GUINT64_FORMAT " row%s above the header in line %" G_GUINT64_FORMAT,
                   table->options.file, count, count == 1 ? "" : "s", table->layout.header_line);
     reader->titles_logged = true;
@@ -68,7 +69,8 @@ static bool reader_open(void *self, BatchContext *ctx, const BatchValue *range, 
     if (!csv_table_open(reader->table, range, position, &error))
         return raise_error(ctx, error);
     reader->progress_due = 0;
-    log_titles(reader, ctx);
+    if (range->type == BATCH_NULL || batch_attempt(ctx)->partition == 0)
+        log_titles(reader, ctx);
     return true;
 }
 

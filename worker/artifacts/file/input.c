@@ -103,13 +103,18 @@ bool input_open(Input *input, GError **error)
 
 void input_seek(Input *input, InputPlace place)
 {
+    input_seek_within(input, place, INPUT_END);
+}
+
+void input_seek_within(Input *input, InputPlace place, uint64_t limit)
+{
     release_lent(input);
     memset(input->buffer->bytes, '\n', 2 * (size_t)INPUT_MARGIN);
     input->checked = input->next = input->end = input->buffer->bytes + INPUT_MARGIN;
     input->hashed = NULL;
     input->end_offset = place.offset;
     input->line = place.line;
-    input->limit = INPUT_END;
+    input->limit = MAX(limit, place.offset);
     input->exhausted = false;
 }
 

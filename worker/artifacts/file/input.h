@@ -52,6 +52,9 @@ bool input_open(Input *input, GError **error);
 /* Goes anywhere, with an empty window. */
 void input_seek(Input *input, InputPlace place);
 
+/* The same, and the text then seems to end at `limit`. */
+void input_seek_within(Input *input, InputPlace place, uint64_t limit);
+
 /* Lengthens the window, which may move. Call it when no whole record is left and the input is not exhausted. */
 bool input_fill(Input *input, GError **error);
 

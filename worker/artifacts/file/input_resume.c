@@ -70,8 +70,8 @@ static uint64_t rewind_hasher(Input *input, uint64_t size)
 static bool pass_consumed(Input *input, const InputRange *range, const InputPosition *position, GError **error)
 {
     uint64_t known = rewind_hasher(input, position->size);
-    input_seek(input, (InputPlace){range->start.offset + known, range->start.line + position->lines});
-    input->limit = range->end;
+    input_seek_within(input, (InputPlace){range->start.offset + known, range->start.line + position->lines},
+                      range->end);
     if (!input_hash_ahead(input, &input->hasher, position->size - known, error))
         return false;
     input->hashed = input->next;

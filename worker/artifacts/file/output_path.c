@@ -11,32 +11,13 @@
 
 #include "common/error.h"
 #include "common/hash.h"
+#include "worker/artifacts/file/real_path.h"
 
 #define TEMPORARY_MARK "join-"
 
 enum {
-    MAX_LINKS = 40,
     NAME_CHARACTERS = 40, /* of the output's name in a hidden one; at four bytes each, the rest still fits NAME_MAX */
 };
-
-/* Like realpath(), but the end of the path, or of a link in it, may be missing. */
-static char *resolve(const char *path, int links_left)
-{
-    char *real = realpath(path, NULL);
-    if (real)
-        return real;
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (g_str_equal(folder, path))
-        return g_canonicalize_filename(path, NULL);
-    g_autofree char *real_folder = resolve(folder, links_left);
-    g_autofree char *target = links_left > 0 ? g_file_read_link(path, NULL) : NULL;
-    if (target) {
-        g_autofree char *followed = g_build_filename(g_path_is_absolute(target) ? "/" : real_folder, target, NULL);
-        return resolve(followed, links_left - 1);
-    }
-    g_autofree char *name = g_path_get_basename(path);
-    return g_canonicalize_filename(name, real_folder);
-}
 
 /* The name's start is there for people. The hash tells outputs and steps apart. */
 static char *hidden_prefix(const char *real, const char *step_key)
@@ -51,7 +32,7 @@ static char *hidden_prefix(const char *real, const char *step_key)
 void output_path_init(OutputPath *path, const char *given, const char *step_key)
 {
     path->given = g_strdup(given);
-    path->real = resolve(given, MAX_LINKS);
+    path->real = real_path(given);
     path->folder = g_path_get_dirname(path->real);
     path->prefix = hidden_prefix(path->real, step_key);
 }
