@@ -61,9 +61,22 @@ bool invocation_connect(Invocation *invocation, GError **error)
     return invocation->client != NULL;
 }
 
+/* The coordinator does not know how it was reached, and its bare advice could lead to another history's execution. */
+static void complete_advice(const Invocation *invocation, GError *refusal)
+{
+    GString *message = g_string_new(refusal->message);
+    g_autofree char *beginning = g_strdup_printf(": %s ", invocation->prefix);
+    g_string_replace(message, ": batchctl ", beginning, 0);
+    g_free(refusal->message);
+    refusal->message = g_string_free(message, false);
+}
+
 Response *invocation_ask(Invocation *invocation, Request *request, GError **error)
 {
-    return invocation_connect(invocation, error) ? client_ask(invocation->client, request, error) : NULL;
+    Response *response = invocation_connect(invocation, error) ? client_ask(invocation->client, request, error) : NULL;
+    if (error_is(*error, ERROR_REFUSED))
+        complete_advice(invocation, *error);
+    return response;
 }
 
 bool invocation_execution_id(const Invocation *invocation, uint64_t *id, GError **error)

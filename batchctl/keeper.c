@@ -1,6 +1,7 @@
 #include "batchctl/keeper.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -108,22 +109,30 @@ static bool start_daemon(Daemon *daemon, GError **error)
     return started;
 }
 
+/* Redis never comes back for the file of a rewrite that was cut off. */
+static void remove_unfinished_rewrites(void)
+{
+    glob_t found = {0};
+    glob("temp-rewriteaof-*.aof", GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        unlink(found.gl_pathv[i]);
+    globfree(&found);
+}
+
 static bool start_redis(Daemon *redis, GError **error)
 {
     g_autofree char *program = g_find_program_in_path(redis->argv[0]);
     if (!program)
         return fail(error, "batch.config",
                     "there is no redis-server on the PATH\nhint: Install it with: sudo apt-get install redis-server");
+    remove_unfinished_rewrites();
     return append_only_file_mend("appendonlydir", error) && start_daemon(redis, error);
 }
 
-static bool ensure_keys(GError **error)
+/* Peers on a Unix socket need no key. The coordinator's own encrypts the secrets in Redis. */
+static bool ensure_key(GError **error)
 {
-    if (g_file_test(KEY_FILE, G_FILE_TEST_EXISTS))
-        return true;
-    /* The coordinator's key is written last, so any others are left from a start that was cut off. */
-    folder_remove(KEYS_FOLDER);
-    return keys_generate(KEYS_FOLDER, error);
+    return g_file_test(KEY_FILE, G_FILE_TEST_EXISTS) || keys_generate(KEYS_FOLDER, false, error);
 }
 
 /* None waits for another: each keeps trying until its peer is there. Redis takes longest, so it goes first. */
@@ -132,7 +141,7 @@ static bool start_all(Keeper *keeper, GError **error)
     if (!start_redis(&keeper->daemons[REDIS], error))
         return false;
     folder_remove(SCRATCH_FOLDER);
-    return start_daemon(&keeper->daemons[WORKER], error) && ensure_keys(error) &&
+    return start_daemon(&keeper->daemons[WORKER], error) && ensure_key(error) &&
            start_daemon(&keeper->daemons[COORDINATOR], error);
 }
 

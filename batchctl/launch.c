@@ -57,12 +57,12 @@ static Response *send_launch(Launcher *launcher, Launch *launch, GError **error)
     Request request = request_of(REQUEST__VERB__LAUNCH, 0);
     request.launch = launch;
     g_autoptr(GError) cause = NULL;
-    Response *response = client_ask(client, &request, &cause);
+    Response *response = invocation_ask(launcher->invocation, &request, &cause);
     /* The job may be running by now, and only the answer tells which execution to stop. */
     if (error_is(cause, ERROR_INTERRUPTED) && client_has_sent(client)) {
         launcher->interrupted = true;
         g_clear_error(&cause);
-        response = client_ask(client, &request, &cause);
+        response = invocation_ask(launcher->invocation, &request, &cause);
     }
     if (response)
         return response;

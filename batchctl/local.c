@@ -6,12 +6,14 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "batchctl/keeper.h"
 #include "batchctl/outcome.h"
 #include "common/clock.h"
+#include "common/limits.h"
 
 #define LOCK_FILE "local.lock"
 
@@ -150,6 +152,13 @@ static bool start_keeper(Local *local, int lock, GError **error)
     return started || fail(error, ERROR_UNREACHABLE, "local mode cannot start: %s", cause->message);
 }
 
+/* Redis then speaks only of a short write. */
+static bool disk_is_full(const Local *local)
+{
+    struct statvfs disk;
+    return fstatvfs(local->folder, &disk) == 0 && disk.f_blocks && disk.f_bavail * disk.f_frsize < MEBIBYTE;
+}
+
 /* Reaps our keeper, which has closed its pipe or is about to. Fails unless another is worth starting. */
 static bool bury_keeper(Local *local, GError **error)
 {
@@ -163,8 +172,9 @@ static bool bury_keeper(Local *local, GError **error)
     bool hopeless = WIFEXITED(status) && WEXITSTATUS(status) != EXIT_SUCCESS;
     if (!hopeless && local->starts_unanswered < MOST_STARTS_UNANSWERED)
         return true;
-    return fail(error, ERROR_UNREACHABLE, "local mode cannot run in \"%s\": %s", local->path,
-                explained ? g_strchomp(words) : "it keeps ending before it answers");
+    return fail(error, ERROR_UNREACHABLE, "local mode cannot run in \"%s\": %s%s", local->path,
+                explained ? g_strchomp(words) : "it keeps ending before it answers",
+                disk_is_full(local) ? "\nhint: The disk that holds that folder is full." : "");
 }
 
 bool local_ensure_running(Local *local, GError **error)

@@ -13,7 +13,7 @@ bool command_keygen(Invocation *invocation, GError **error)
         [KEY_COORDINATOR] = "batch-coordinator",
     };
     const char *folder = invocation->arguments[0];
-    if (!keys_generate(folder, error))
+    if (!keys_generate(folder, true, error))
         return false;
     g_autoptr(Table) table = table_new("KEY|FOR");
     BatchValue files = value_map(invocation->arena, G_N_ELEMENTS(uses));

@@ -60,7 +60,7 @@ static bool save(GKeyFile *file, const char *folder, KeyRole role, GError **erro
                                     error);
 }
 
-bool keys_generate(const char *folder, GError **error)
+bool keys_generate(const char *folder, bool for_peers, GError **error)
 {
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return fail_errno(error, "cannot create the folder \"%s\"", folder);
@@ -76,7 +76,7 @@ bool keys_generate(const char *folder, GError **error)
     char storage_text[Z85_KEY_LENGTH + 1];
     randombytes_buf(storage, sizeof storage);
     g_key_file_set_value(coordinator, "key", "storage", zmq_z85_encode(storage_text, storage, sizeof storage));
-    for (KeyRole role = KEY_VIEWER; role < KEY_COORDINATOR; role++) {
+    for (KeyRole role = KEY_VIEWER; for_peers && role < KEY_COORDINATOR; role++) {
         g_autoptr(GKeyFile) file = g_key_file_new();
         add_key_pair(file, role, coordinator);
         if (!save(file, folder, role, error))

@@ -10,8 +10,9 @@ enum { STORAGE_KEY_SIZE = 32 };
 
 typedef struct Key Key;
 
-/* Makes the folder, and a ROLE.key in it for each role. Refuses to replace one. */
-bool keys_generate(const char *folder, GError **error);
+/* Makes the folder, and a ROLE.key in it for the coordinator, and `for_peers` for each other role. Refuses to replace
+ * one. */
+bool keys_generate(const char *folder, bool for_peers, GError **error);
 
 /* Where keys_generate() puts the key of that role. */
 char *key_path(const char *folder, KeyRole role);

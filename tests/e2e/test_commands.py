@@ -258,7 +258,8 @@ def test_ctrl_c_only_leaves_a_wait(yard):
         screen.press_ctrl_c()
         assert screen.exit_code() == 130
     assert yard.json("status", 1)["batchStatus"] == "STARTED"
-    yard.ctl("run", "job.xml", code=4)
+    refusal = yard.ctl("run", "job.xml", "--state", "state", code=4)
+    assert refusal.stderr.endswith(": batchctl --state state wait 1\n")
     yard.ctl("stop", 1)
     yard.ctl("wait", 1, code=3)
     yard.ctl("stop", 1, code=4)

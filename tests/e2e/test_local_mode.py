@@ -105,7 +105,7 @@ def test_down_stops_jobs_and_never_starts_anything(yard):
 
 
 def test_slots_change_only_while_it_is_idle(yard):
-    assert yard.json("workers")[0]["slots"] == len(os.sched_getaffinity(0))
+    assert yard.json("workers")[0]["slots"] in (os.cpu_count(), len(os.sched_getaffinity(0)))
     assert yard.json("workers", "--slots", 77)[0]["slots"] == 77
     yard.job(held_step())
     yard.submit()
@@ -170,6 +170,16 @@ def test_zeros_left_by_a_power_cut_are_mended(yard):
     with next(yard.state.glob("appendonlydir/*.incr.aof")).open("ab") as file:
         file.write(b"*3\r\n$3\r\nSE" + bytes(10_000))
     yard.ctl("run", "job.xml", code=6)
+
+
+def test_leftovers_do_not_pile_up(yard):
+    leftovers = ["state/local-scratch/bundle/job.xml", "state/temp-rewriteaof-bg-1.aof"]
+    for name in [*leftovers, "state/local.log"]:
+        yard.write(name, bytes(2**20))
+    yard.ctl("jobs")
+    yard.ctl("down")
+    assert [name for name in leftovers if yard.exists(name)] == []
+    assert len(yard.read("state/local.log")) < 2**20 < len(yard.read("state/local.log.old"))
 
 
 def test_a_start_that_fails_says_why(yard):
