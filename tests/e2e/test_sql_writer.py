@@ -1,0 +1,393 @@
+"""sqlWriter and batch.sql, each on SQLite and on PostgreSQL."""
+
+import json
+import os
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+from jobxml import auto_mapper, batchlet, chunk, classes, listeners, lua, processor, ref, step
+from servers import free_port
+from yard import descendants, signal_all, wait_for
+
+# Item counts that take the two paths into PostgreSQL: INSERT and COPY.
+SIZES = [10, 200]
+only_postgres = pytest.mark.parametrize("db", ["postgres"], indirect=True)
+only_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+
+
+class Database:
+    """An empty database, which gives its rows as text, with null as the empty string."""
+
+    def __init__(self, yard, server):
+        self.yard, self.server = yard, server
+        self.url = server.url if server else "sqlite:out.db"
+        if server:
+            server.sql("DROP SCHEMA IF EXISTS public, pay CASCADE; CREATE SCHEMA public")
+
+    def sql(self, statement):
+        if self.server:
+            return self.server.sql(statement)
+        return [tuple("" if value is None else str(value) for value in row) for row in self.yard.sqlite(statement)]
+
+    def column(self, query):
+        return [row[0] for row in self.sql(query)]
+
+    def writer(self, **values):
+        return ref("writer", "sqlWriter", url=self.url, **values)
+
+    def load(self, text, columns="", *, script="", size=10, skip=False, parts=0, before="", **values):
+        """Writes in.csv, and a job that loads it."""
+        self.yard.write("in.csv", text)
+        self.yard.job(
+            step(
+                listeners(ref("listener", "rejectListener", file="rejects.jsonl") if skip else "", before),
+                chunk(
+                    ref("reader", "csvReader", file="in.csv", columns=columns),
+                    processor(script) if script else "",
+                    self.writer(**values),
+                    classes("skippable", "batch.data") if skip else "",
+                    item_count=size,
+                ),
+                auto_mapper(parts) if parts else "",
+            )
+        )
+
+    def rejects(self):
+        return [json.loads(line) for line in self.yard.read("rejects.jsonl").splitlines()]
+
+    def assert_each_id_once(self, count):
+        assert self.sql("SELECT count(*), count(DISTINCT id), max(id) FROM t") == [(str(count),) * 3]
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, yard):
+    return Database(yard, request.getfixturevalue("postgres") if request.param == "postgres" else None)
+
+
+def ids(count):
+    return "id\n" + "".join(f"{number}\n" for number in range(1, count + 1))
+
+
+def error_of(execution):
+    return execution["steps"][0]["error"]
+
+
+# Values
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_values_survive(yard, db, size):
+    rows = [
+        ("9223372036854775807", "12345678901234567890.10", "2027-02-28", "0.1", "tab\t\\N 'é' \\."),
+        ("-9223372036854775808", "-0.000050", "0001-01-01", "-2.5", ""),
+        ("0", "", "", "", "two\nlines"),
+    ]
+    lines = "".join(f'{n},{",".join(row[:4])},"{row[4]}"\n' for n in range(70) for row in rows)
+    columns = "n:int, big:int, amount:decimal, day:date, ratio:float, note"
+    db.load("n,big,amount,day,ratio,note\n" + lines, columns, size=size, table="t", create=True)
+    yard.run()
+    assert db.sql("SELECT DISTINCT big, amount, day, ratio, note FROM t ORDER BY big") == [rows[1], rows[2], rows[0]]
+    assert db.sql("SELECT count(*), count(amount), count(note) FROM t") == [("210", "140", "210")]
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_text_goes_into_typed_columns(yard, db, size):
+    db.sql("CREATE TABLE t (id integer, day date, note text, extra text DEFAULT 'kept')")
+    db.load("note,day,id\n" + '"a\\b\t\r\nc",2027-01-02,7\n' * 200, size=size, table="t")
+    yard.run()
+    assert db.sql("SELECT DISTINCT * FROM t") == [("7", "2027-01-02", "a\\b\t\r\nc", "kept")]
+
+
+def test_awkward_names_stay_names(yard, db):
+    db.load('select,"a ""b""",x); --,?\n1,2,3,4\n', table='"my.table"', create=True)
+    yard.run()
+    assert db.sql('SELECT "select", "a ""b""", "x); --", "?" FROM "my.table"') == [("1", "2", "3", "4")]
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_later_fields_and_values_shape_a_created_table(yard, db, size):
+    script = """
+        local item = {id = row.id, late = batch.null}
+        if row.id > 450 then item.late = row.id end
+        if row.id % 500 == 0 then item.rare = batch.decimal("1.50") end
+        return item"""
+    db.load(ids(1000), "id:int", script=script, size=size, parts=3, table="t", create=True)
+    yard.run()
+    db.assert_each_id_once(1000)
+    assert db.sql("SELECT min(late), max(late), count(rare), max(rare) FROM t") == [("451", "1000", "2", "1.50")]
+
+
+def test_a_table_of_the_user_is_never_altered(yard, db):
+    db.sql("CREATE TABLE t (id integer, name text)")
+    db.load("id,nmae\n1,Ada\n", skip=True, table="t", create=True)
+    error = error_of(yard.run(code=1))
+    assert error["class"] == "batch.sql"
+    assert 'table "t" has no column "nmae"\nhint: Did you mean "name"?' in error["message"]
+
+
+def test_digits_are_never_dropped(yard, db):
+    db.sql("CREATE TABLE t (amount decimal(20, 2))")
+    db.load("amount\n1.2500\n12345678901234567.891\n", "amount:decimal", skip=True, table="t")
+    yard.run()
+    assert db.column("SELECT amount FROM t") == ["1.25"]
+    assert 'column "amount": 12345678901234567.891 has more' in db.rejects()[0]["message"]
+
+
+@only_postgres
+@pytest.mark.parametrize("size", SIZES)
+def test_postgres_refuses_values_by_column(yard, db, size):
+    db.sql("CREATE TABLE t (id smallint, code varchar(3), data bytea)")
+    script = r"""
+        row.code = ({"a\0b", "\255", "long"})[row.id] or "äöü"
+        row.data = "\0\\x\255"
+        if row.id == 4 then row.id = 40000 end"""
+    db.load(ids(200), "id:int", script=script, size=size, skip=True, table="t")
+    yard.run()
+    assert db.sql("SELECT count(*), code, data FROM t GROUP BY 2, 3") == [("196", "äöü", r"\x005c78ff")]
+    for reject, column in zip(db.rejects(), ["code", "code", "code", "id"], strict=True):
+        assert reject["class"] == "batch.data.value"
+        assert f'table "t", column "{column}": ' in reject["message"]
+
+
+@only_postgres
+def test_the_checkpoint_goes_in_the_schema_of_the_table(yard, db):
+    db.sql("CREATE SCHEMA pay")
+    db.load(ids(3), table="pay.t", create=True)
+    yard.run()
+    assert db.sql("SELECT (SELECT count(*) FROM pay.t), finished FROM pay.batch_checkpoint") == [("3", "t")]
+
+
+# Upserts, statements and routes
+
+
+def test_an_upsert_keeps_the_last_of_each_key(yard, db):
+    text = "k,v\na,1\nb,2\na,3\n,4\nb,5\nc,6\n"
+    db.load(
+        text, script="if row.k == '' then row.k = nil end", size=4, skip=True, table="t", create=True, upsert_key="k"
+    )
+    yard.run()
+    assert db.sql("SELECT * FROM t ORDER BY k") == [("a", "3"), ("b", "5"), ("c", "6")]
+    assert [(reject["line"], reject["class"]) for reject in db.rejects()] == [(5, "batch.data.constraint")]
+
+
+def test_a_statement_binds_fields(yard, db):
+    db.sql("CREATE TABLE t (id integer, note text)")
+    db.sql("INSERT INTO t VALUES (1, 'one'), (2, 'two')")
+    statement = """UPDATE t SET note = note || ' :id ' || :"the note" WHERE id = :id -- :nothing"""
+    db.load("id,the note\n2,'; DROP TABLE t; --\n", statement=statement)
+    yard.run()
+    assert db.column("SELECT note FROM t ORDER BY id") == ["one", "two :id '; DROP TABLE t; --"]
+
+
+def test_a_route_keeps_parents_before_children(yard, db):
+    db.sql("CREATE TABLE head (id integer PRIMARY KEY)")
+    db.sql("CREATE TABLE line (id integer REFERENCES head, kind text)")
+    tables = {"table.H": "head", "table.L": "line"}
+    db.load("kind,id\nH,1\nL,1\nH,2\nL,3\nX,2\nL,2\n", "kind, id:int", skip=True, route="kind", **tables)
+    yard.run()
+    assert db.sql("SELECT * FROM line ORDER BY id") == [("1", "L"), ("2", "L")]
+    found = [(reject["line"], reject["class"]) for reject in db.rejects()]
+    assert found == [(5, "batch.data.constraint"), (6, "batch.data.value")]
+
+
+# Bad rows and bad settings
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_bad_row_costs_only_itself(yard, db, size):
+    db.sql("CREATE TABLE t (id integer PRIMARY KEY CHECK (id % 97 <> 1))")
+    script = "if row.id == 50 then row.id = 49 elseif row.id == 200 then return 'text' end"
+    db.load(ids(400), "id:int", script=script, size=size, skip=True, table="t")
+    metrics = yard.run()["steps"][0]["metrics"]
+    bad = [1, 50, 98, 195, 200, 292, 389]
+    assert [reject["line"] - 1 for reject in db.rejects()] == bad
+    assert db.column("SELECT id FROM t ORDER BY id") == [str(n) for n in range(1, 401) if n not in bad]
+    assert (metrics["writeCount"], metrics["writeSkipCount"], metrics["rollbackCount"]) == (393, 7, 0)
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_mended_row_resumes(yard, db, size):
+    db.sql("CREATE TABLE t (id integer CONSTRAINT positive CHECK (id > 0))")
+    db.load(ids(600).replace("\n405\n", "\n-405\n"), "id:int", size=size, table="t")
+    error = error_of(yard.run(code=1))
+    assert (error["class"], error["line"]) == ("batch.data.constraint", 406)
+    assert 'table "t"' in error["message"] and "positive" in error["message"]
+    db.assert_each_id_once(400)
+    yard.write("in.csv", ids(600))
+    assert yard.run()["steps"][0]["metrics"]["readCount"] == 200
+    db.assert_each_id_once(600)
+
+
+@pytest.mark.parametrize(
+    ("values", "error_class", "words"),
+    [
+        ({"table": "missing"}, "batch.sql", 'table "missing" does not exist'),
+        ({"table": "a.b.c"}, "batch.config", "is not a table's name"),
+        ({"table": "t", "route": "id"}, "batch.config", "go together"),
+        ({"table": "t", "create": True, "upsert_key": "di"}, "batch.config", 'no field "di"'),
+        ({"statement": "COMMIT"}, "batch.config", "must begin with"),
+        ({"statement": "SELECT :id; COMMIT"}, "batch.sql", "the statement"),
+        ({"statement": "SELECT :di"}, "batch.config", 'the field "di"'),
+        ({}, "batch.config", '"table" or "statement"'),
+    ],
+)
+def test_a_bad_setting_is_named(yard, db, values, error_class, words):
+    db.load(ids(1), **values)
+    error = error_of(yard.run(code=1))
+    assert error["class"] == error_class and words in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("url", "words"),
+    [
+        ("postgresql://ada:hush-hush@127.0.0.1:PORT/pay", "Connection refused"),
+        ("postgresql://ada:x@hush-hush@127.0.0.1:PORT/pay", "malformed"),
+        ("postgresql://ada:hush-hush%zz@127.0.0.1:PORT/pay", "malformed"),
+        ("sqlite:no/folder/out.db", "no/folder/out.db"),
+        ("sqlite:in.csv", "not a database"),
+    ],
+)
+@only_sqlite
+def test_an_unusable_database_is_named_without_its_password(yard, db, url, words):
+    db.url = url.replace("PORT", str(free_port()))
+    db.load(ids(100), table="t", create=True)
+    done = yard.ctl("run", "job.xml", code=1)
+    assert words in done.stderr and "hush" not in done.stderr + done.stdout
+
+
+def test_only_old_finished_checkpoints_are_pruned(yard, db):
+    db.load(ids(1), table="t", create=True)
+    for run in range(3):
+        yard.run(f"run={run}")
+    old, unfinished, recent = db.column("SELECT step_key FROM batch_checkpoint")
+    db.sql(f"UPDATE batch_checkpoint SET changed_at = 0, finished = step_key = '{old}' WHERE step_key <> '{recent}'")
+    yard.run("run=3")
+    left = db.column("SELECT step_key FROM batch_checkpoint")
+    assert len(left) == 3 and unfinished in left and recent in left
+
+
+# Crashes
+
+# Once, it stops with the rows 491 to 500 written and not committed, until the file "go" appears.
+PAUSE = lua(
+    "listener",
+    """function afterWrite(items)
+      if items[#items].id ~= 500 or io.open("paused") then return end
+      local file = io.open("pid", "w")
+      file:write(io.open("/proc/self/stat"):read("*n"))
+      file:close()
+      os.rename("pid", "paused")
+      while not io.open("go") do batch.sleep(0.01) end
+    end""",
+)
+
+
+def start_and_pause(yard, db):
+    """Returns the execution's id, and the executor's process id."""
+    db.load(ids(1000), "id:int", before=PAUSE, table="t", create=True)
+    execution = yard.submit()
+    wait_for(lambda: yard.exists("paused"), "the pause")
+    return execution, int(yard.read("paused"))
+
+
+def finish(yard, db, execution):
+    yard.write("go", "")
+    assert yard.json("wait", execution)["steps"][0]["metrics"]["writeCount"] == 1000
+    db.assert_each_id_once(1000)
+
+
+def test_a_killed_executor_leaves_each_row_once(yard, db):
+    yard.start_cluster(workers=1)
+    execution, executor = start_and_pause(yard, db)
+    os.kill(executor, signal.SIGKILL)
+    finish(yard, db, execution)
+
+
+@only_postgres
+def test_a_terminated_backend_leaves_each_row_once(yard, db):
+    execution, _ = start_and_pause(yard, db)
+    ours = "pg_stat_activity WHERE application_name = 'batchyard'"
+    assert db.column(f"SELECT pg_terminate_backend(pid, 60000) FROM {ours}") == ["t"]
+    finish(yard, db, execution)
+
+
+@only_postgres
+def test_a_server_crash_leaves_each_row_once(yard, db):
+    execution, _ = start_and_pause(yard, db)
+    db.server.crash()
+    try:
+        yard.write("go", "")
+        wait_for(lambda: any("trying again" in line for line in yard.log({"executionId": execution})), "a retry")
+    finally:
+        db.server.start()
+    finish(yard, db, execution)
+
+
+@only_postgres
+def test_a_frozen_holder_of_locks_is_ended(yard, db):
+    db.sql("CREATE TABLE t (id bigint PRIMARY KEY)")
+    yard.start_cluster(workers=2)
+    execution, executor = start_and_pause(yard, db)
+    (holder,) = (name for name in ("w1", "w2") if executor in descendants(yard.daemons[name].pid))
+    frozen = yard.processes(holder)
+    signal_all(frozen, signal.SIGSTOP)
+    try:
+        finish(yard, db, execution)
+    finally:
+        signal_all(frozen, signal.SIGCONT)
+
+
+@only_postgres
+def test_a_chunk_whose_row_was_taken_is_not_committed(yard, db):
+    execution, _ = start_and_pause(yard, db)
+    db.sql("UPDATE batch_checkpoint SET attempt = 1")
+    finish(yard, db, execution)
+    assert any("another attempt has taken" in line for line in yard.log({"executionId": execution}))
+
+
+@only_postgres
+def test_a_silent_server_is_given_up_on(yard, db):
+    db.load(ids(1000), "id:int", before=PAUSE, table="t", create=True, timeout="500ms")
+    execution = yard.submit()
+    wait_for(lambda: yard.exists("paused"), "the pause")
+    (backend,) = map(int, db.column("SELECT pid FROM pg_stat_activity WHERE application_name = 'batchyard'"))
+    os.kill(backend, signal.SIGSTOP)
+    try:
+        yard.write("go", "")
+        wait_for(lambda: any("was silent" in line for line in yard.log({"executionId": execution})), "the deadline")
+    finally:
+        os.kill(backend, signal.SIGCONT)
+    finish(yard, db, execution)
+
+
+@only_sqlite
+def test_the_wait_for_a_locked_file_ends(yard, db):
+    db.load(ids(5), "id:int", table="t", create=True, timeout="100ms")
+    with closing(sqlite3.connect(yard.dir / "out.db")) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        assert error_of(yard.run(code=1))["class"] == "batch.transient.lock"
+    yard.run()
+    db.assert_each_id_once(5)
+
+
+# Look-ups
+
+
+def test_a_lookup_binds_values(yard, db):
+    db.sql("CREATE TABLE rate (id bigint, name text, share double precision)")
+    db.sql("INSERT INTO rate VALUES (9007199254740993, 'it''s?', 0.5), (2, 'other', NULL)")
+    query = "SELECT * FROM rate WHERE name = ? AND id > ? AND name <> '?'"
+    script = f"""local rows = batch.sql("{db.url}"):query("{query}", "it's?", 2)
+        return #rows .. " " .. rows[1].share .. " " .. tostring(rows[1].id):match("%d+")"""
+    yard.job(step(batchlet(script)))
+    assert yard.run()["steps"][0]["exitStatus"] == "1 0.5 9007199254740993"
+
+
+@pytest.mark.parametrize("query", ["DELETE FROM t", "WITH x AS (SELECT 1) DELETE FROM t", "SELECT 1; DELETE FROM t"])
+def test_a_lookup_cannot_write(yard, db, query):
+    db.sql("CREATE TABLE t AS SELECT 1 AS id")
+    yard.job(step(batchlet(f"batch.sql('{db.url}'):query('{query}')")))
+    yard.run(code=1)
+    db.assert_each_id_once(1)
