@@ -1,7 +1,7 @@
 -- What the engine calls, each with the script's instance. The other arguments are in `call`.
 --
--- Every script gets its own copy of this module. Compiled code hangs on a function's bytecode, so with one copy the
--- first script would get the tight loop, and one that cannot be compiled would spoil it for all.
+-- Every script gets its own copy of this module, and with it one of items.lua. Compiled code hangs on a function's
+-- bytecode, so with one copy the first script would get the tight loop, and a slow one would spoil it for all.
 local ffi = require("ffi")
 local contexts = require("batchyard.contexts")
 local errors = require("batchyard.errors")
@@ -11,7 +11,10 @@ local stop = require("batchyard.stop")
 local value = require("batchyard.value")
 local new_table = require("table.new")
 
-local rawget, call, decode, encode, encode_item = rawget, native.call, value.decode, value.encode, value.encode_item
+local own_items = ...
+
+local rawget, call, decode, encode = rawget, native.call, value.decode, value.encode
+local decode_item, encode_item = own_items.decode, own_items.encode
 local Slot = ffi.typeof("BatchValue *")
 
 local calls = {}
@@ -54,13 +57,13 @@ function calls.process(script)
   for i = 0, call.count - 1 do
     call.done = i
     local slot = ffi.cast(Slot, call.items + i)
-    encode_item(slot, (process(decode(slot, true))))
+    encode_item(slot, (process(decode_item(slot))))
   end
 end
 
 function calls.write(script)
   local write, items = begin(script, "writeItems"), new_table(call.count, 0)
-  for i = 1, call.count do items[i] = decode(ffi.cast(Slot, call.items + (i - 1)), true) end
+  for i = 1, call.count do items[i] = decode_item(ffi.cast(Slot, call.items + (i - 1))) end
   write(items)
 end
 
@@ -89,7 +92,7 @@ local function describe_method(code)
   methods[code] = {
     name = name,
     result = RESULTS[name] or nothing,
-    lends = name ~= "analyzeCollectorData" and name ~= "decide",
+    decode = (name == "analyzeCollectorData" or name == "decide") and decode or decode_item,
     ends_with_error = name:sub(1, 2) == "on",
   }
   return methods[code]
@@ -97,7 +100,7 @@ end
 
 local function argument(method, index)
   if index >= call.count then return nil end
-  local data = decode(call.arguments[index], method.lends)
+  local data = method.decode(call.arguments[index])
   if method.ends_with_error and index == call.count - 1 then return (errors.adopt(data)) end
   return data
 end

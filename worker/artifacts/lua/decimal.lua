@@ -32,7 +32,7 @@ local function is_decimal(value)
   return type(value) == "cdata" and istype(Decimal, value)
 end
 
--- The first fractions that scripts use, which are mostly their constants. Looking up a constant costs nothing in a loop.
+-- The first fractions that scripts use, mostly their constants. Looking up a constant costs nothing in a loop.
 local fractions_left = 128
 local fractions = new_table(0, 2 * fractions_left)
 

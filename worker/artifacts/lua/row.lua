@@ -127,7 +127,7 @@ local function store_tables(self, depth, name)
   end
 end
 
-local function store_lent(slot, self, name, depth)
+function row.store_lent(slot, self, name, depth)
   if rawget(self, TABLES) then store_tables(self, depth, name) end
   write_header(self, slot)
 end
@@ -184,7 +184,7 @@ end
 function row.store(slot, self, name, depth)
   local meta = getmetatable(self)
   if meta == Lent then
-    store_lent(slot, self, name, depth)
+    row.store_lent(slot, self, name, depth)
   elseif meta == Kept then
     store_kept(slot, self, name, depth)
   else

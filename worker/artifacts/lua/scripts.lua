@@ -1,10 +1,22 @@
 -- Making instances of scripts. A script or module is compiled once, and run anew with each instance's globals.
+local base = _G
+
+-- Lua's first searcher finds what is linked in, and loads its bytecode anew each time.
+local function linked(name)
+  return (setfenv(package.loaders[1]("batchyard." .. name), base))
+end
+
+-- The modules that scripts' traces pass through. Their bodies are kept for reset_compiler.
+local shared = {}
+for i, name in ipairs({ "contexts", "date", "decimal", "fresh", "library", "row", "scalar", "shape", "value" }) do
+  shared[i] = linked(name)
+  package.preload["batchyard." .. name] = shared[i]
+end
+
 local contexts = require("batchyard.contexts")
 local errors = require("batchyard.errors")
 local library = require("batchyard.library")
 local native = require("batchyard.native")
-
-local base = _G
 
 -- One item's trace takes in all the binding's functions, and each operator on a decimal counts as an unrolled loop.
 jit.opt.start("maxrecord=30000", "maxirconst=3000", "maxsnap=3000", "loopunroll=1000", "maxside=400", "maxtrace=8000",
@@ -21,9 +33,10 @@ local function compile(file, text)
   return body or errors.raise("batch.script", message:find(":%d+: ") and message or file .. ": " .. message)
 end
 
--- Lua's first searcher finds what is linked in, and loads its bytecode anew each time.
-local function fresh_calls()
-  return (setfenv(package.loaders[1]("batchyard.calls"), base)())
+-- A function that one script made the compiler give up on, or compile its own way, must not slow the next script.
+local function reset_compiler()
+  jit.flush()
+  for _, body in ipairs(shared) do jit.on(body, true) end
 end
 
 -- By path; false where there is no such file.
@@ -75,7 +88,11 @@ local compiled = {}
 
 local function prepare(file, first_line, text, folder)
   local key = file .. ":" .. first_line .. ":" .. text
-  compiled[key] = compiled[key] or { body = compile(file, ("\n"):rep(first_line - 1) .. text), calls = fresh_calls() }
+  if not compiled[key] then
+    local body = compile(file, ("\n"):rep(first_line - 1) .. text)
+    compiled[key] = { body = body, calls = linked("calls")(linked("items")()) }
+    reset_compiler()
+  end
   local globals = {}
   for name, member in pairs(library) do globals[name] = member end
   globals._G = globals

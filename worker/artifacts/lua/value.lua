@@ -6,6 +6,7 @@ local native = require("batchyard.native")
 local row = require("batchyard.row")
 local scalar = require("batchyard.scalar")
 local shape = require("batchyard.shape")
+local new_table = require("table.new")
 
 local type, next, rawget = type, next, rawget
 local C, call, NULL, LIST, MAP, RECORD = ffi.C, native.call, native.NULL, native.LIST, native.MAP, native.RECORD
@@ -39,6 +40,8 @@ local function decode_field(fields, key, member, lent)
   if member.type == NULL then
     nulls[fields] = nulls[fields] or {}
     nulls[fields][key] = scalar.null
+  elseif member.type < LIST then
+    fields[key] = read(member, EXACT)
   else
     fields[key] = decode(member, lent)
   end
@@ -52,7 +55,7 @@ local function decode_map(slot, lent)
 end
 
 local function decode_plain_record(slot, lent)
-  local fields, names = {}, shape.of(slot.schema).names
+  local fields, names = new_table(0, slot.length), shape.of(slot.schema).names
   for i = 1, slot.length do decode_field(fields, names[i], slot.values + (i - 1), lent) end
   return fields
 end
@@ -87,7 +90,7 @@ function value.allocate(count)
   return (ffi.cast(Slot, C.batch_alloc(call.ctx, count * SLOT_SIZE)))
 end
 
-local function with_nulls(fields)
+function value.with_nulls(fields)
   local whole = {}
   for key, null in next, nulls[fields] do whole[key] = null end
   for key, member in next, fields do whole[key] = member end
@@ -126,7 +129,7 @@ local function encode_table(slot, fields, name, depth)
   local kind, members = LIST, fields
   local length = list_length(fields)
   if not length or nulls[fields] and (length == 0 or next(nulls[fields])) then
-    kind, members = MAP, flatten_map(nulls[fields] and with_nulls(fields) or fields, name)
+    kind, members = MAP, flatten_map(nulls[fields] and value.with_nulls(fields) or fields, name)
     length = #members
   end
   local values = value.allocate(length)
@@ -143,27 +146,6 @@ function encode(slot, data, name, depth)
   depth = depth or 1
   if depth > MAX_DEPTH then errors.fault("%s contains itself, or is nested more than %d deep", name, MAX_DEPTH) end
   if not store_row(slot, data, name, depth) then encode_table(slot, data, name, depth) end
-end
-
-local function encode_fresh_item(slot, fields)
-  local whole = nulls[fields] and with_nulls(fields) or fields
-  local own = shape.of_table(whole)
-  if not own then
-    encode_table(slot, fields, "the item", 1)
-    return
-  end
-  local values, names = value.allocate(own.count), own.names
-  for i = 1, own.count do encode(values + (i - 1), whole[names[i]], "the item", 2) end
-  slot.type, slot.scale, slot.spare, slot.length, slot.values, slot.schema = RECORD, 1, 0, own.count, values, own.schema
-end
-
--- As encode, but a table with text keys becomes a record.
-function value.encode_item(slot, item)
-  if type(item) ~= "table" then
-    encode(slot, item, "the item")
-  elseif not store_row(slot, item, "the item", 1) then
-    encode_fresh_item(slot, item)
-  end
 end
 
 local scratch = native.static("BatchValue")
@@ -196,7 +178,7 @@ function value.encode_exit_status(slot, status)
   write(slot, status ~= nil and value.text(status) or nil)
 end
 
-value.encode, value.decode = encode, decode
+value.encode, value.decode, value.nulls = encode, decode, nulls
 row.encode, row.decode, row.copy = encode, decode, value.copy
 
 return value
