@@ -45,9 +45,9 @@ char *arena_copy(Arena *arena, const void *data, size_t size)
     return copy;
 }
 
-void arena_reset(Arena *arena)
+void arena_rewind(Arena *arena, const Arena *earlier)
 {
-    while (arena->used) {
+    while (arena->used != earlier->used) {
         struct ArenaBlock *block = arena->used;
         arena->used = block->next;
         if (block->size) {
@@ -57,7 +57,13 @@ void arena_reset(Arena *arena)
             g_free(block);
         }
     }
-    arena->next = arena->end = NULL;
+    arena->next = earlier->next;
+    arena->end = earlier->end;
+}
+
+void arena_reset(Arena *arena)
+{
+    arena_rewind(arena, &(Arena){0});
 }
 
 void arena_clear(Arena *arena)

@@ -25,6 +25,9 @@ static inline void *arena_alloc(Arena *arena, size_t size)
 /* The copy is followed by a NUL. */
 char *arena_copy(Arena *arena, const void *data, size_t size);
 
+/* Frees what was allocated since `earlier` was copied from the arena. */
+void arena_rewind(Arena *arena, const Arena *earlier);
+
 void arena_reset(Arena *arena);
 void arena_clear(Arena *arena);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)

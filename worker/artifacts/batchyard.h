@@ -30,6 +30,10 @@ void batch_log(BatchContext *ctx, const char *format, ...) BATCH_PRINTF(2, 3);
 /* Memory that lasts until the chunk ends; outside chunks, at least until the call returns to the engine. */
 void *batch_alloc(BatchContext *ctx, size_t size);
 
+/* For a long call: batch_rewind() frees what was allocated since the last batch_mark(), made in the same call. */
+void batch_mark(BatchContext *ctx);
+void batch_rewind(BatchContext *ctx);
+
 /* A counter of the whole process, which advances whenever that memory is reused. */
 const uint32_t *batch_chunk_number(BatchContext *ctx);
 

@@ -30,6 +30,16 @@ void *batch_alloc(BatchContext *ctx, size_t size)
     return arena_alloc(&ctx->session->chunk, size);
 }
 
+void batch_mark(BatchContext *ctx)
+{
+    ctx->session->mark = ctx->session->chunk;
+}
+
+void batch_rewind(BatchContext *ctx)
+{
+    arena_rewind(&ctx->session->chunk, &ctx->session->mark);
+}
+
 const uint32_t *batch_chunk_number(BatchContext *ctx)
 {
     return &ctx->session->chunk_number;

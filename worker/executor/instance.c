@@ -63,9 +63,7 @@ bool instance_is_script(const Session *session, const JslArtifact *model, const 
 static bool load_script(Instance *instance, const BundleRef *found)
 {
     const JslArtifact *model = instance->model;
-    ScriptSource source = {.file = instance->session->job->file,
-                           .first_line = model->script.line,
-                           .batchlet = g_str_equal(model->element, "batchlet")};
+    ScriptSource source = {.file = instance->session->job->file, .first_line = model->script.line};
     g_autofree char *text = NULL;
     if (model->script.text) {
         source.text = (BatchBytes){model->script.text, strlen(model->script.text)};

@@ -14,7 +14,7 @@ typedef struct Session {
     GHashTable *residents; /* the job-scoped instances, by their JslArtifact */
     GHashTable *analyzed;  /* how many notes the analyzer has had, by its JslArtifact */
 
-    Arena chunk;
+    Arena chunk, mark;
     uint32_t chunk_number;
     uint16_t record_slack; /* how many fields have been seen to be added to a record */
 

@@ -11,8 +11,9 @@ local slot, fetch = ffi.cast("BatchValue *", host.field), ffi.cast("void *", C.s
 local contexts = {}
 
 local function get(code)
+  C.batch_mark(call.ctx)
   if not host.get_field(code, host.field) then errors.fail_as_engine() end
-  return (value.decode(slot))
+  return (value.take(slot))
 end
 
 -- Each kind of field has get, and set if it may be assigned. A field is its kind, its name and its BatchField.
@@ -56,8 +57,10 @@ function Held.set(field, data)
 end
 
 function Held.get(field)
-  if not C.batch_holds(call.ctx, field.code, fetch) then Held.set(field, get(field.code)) end
-  return field.data
+  if C.batch_holds(call.ctx, field.code, fetch) then return field.data end
+  local data = get(field.code)
+  if data ~= nil then Held.set(field, data) end
+  return data
 end
 
 -- Held too, but it is always a map, and a partition gets a view.
@@ -89,11 +92,10 @@ end
 function JobData.get(field)
   if in_partition() then
     local known = native.script.constants
-    known[field] = known[field] or read_only(get(field.code) or {})
+    known[field] = known[field] or read_only(get(field.code))
     return known[field]
   end
-  field.data = Held.get(field) or {}
-  return field.data
+  return (Held.get(field))
 end
 
 function JobData.set(field, data)
@@ -156,7 +158,7 @@ end
 contexts.job, contexts.step = context("job"), context("step")
 
 function contexts.own_properties()
-  return get(0) or {}
+  return (get(0))
 end
 
 function contexts.fetch()

@@ -42,10 +42,15 @@ function Database:query(text, ...)
     errors.fault("write a query as db:query(text, ...), with a colon")
   end
   local count, arguments = select("#", ...), { ... }
+  C.batch_mark(call.ctx)
   local slots = value.allocate(count + 1)
-  for i = 1, count do value.encode(slots + i, arguments[i], "an argument of the query") end
+  for i = 1, count do
+    if not scalar.write(slots + i, arguments[i]) then
+      errors.fault("a query cannot take %s as an argument", errors.show(arguments[i]))
+    end
+  end
   if not C.sql_lookup(call.ctx, self.url, text, slots + 1, count, slots) then errors.fail_as_engine() end
-  return (value.decode(slots))
+  return (value.take(slots))
 end
 
 local globals = {}

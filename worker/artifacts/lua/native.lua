@@ -24,7 +24,8 @@ typedef struct {
 void batch_catch(BatchContext *, const char **error_class, const char **message);
 void batch_log(BatchContext *, const char *format, ...);
 void *batch_alloc(BatchContext *, size_t);
-BatchValue *batch_record(BatchContext *, const BatchSchema *, BatchValue *record);
+void batch_mark(BatchContext *);
+void batch_rewind(BatchContext *);
 BatchValue *batch_record_extend(BatchContext *, BatchValue *record, const BatchSchema *wider);
 const BatchSchema *batch_schema(const char **names, size_t count);
 const BatchSchema *batch_schema_with(const BatchSchema *, const char *name);

@@ -70,6 +70,9 @@ static bool enter(BatchContext *ctx, int function, int argument)
         return true;
     }
     int below = lua_gettop(lua.state) - 2;
+    /* With the stack full, Lua does not call the handler. */
+    if (!lua_istable(lua.state, -1))
+        (void)lua_pcall(lua.state, 1, 1, 0);
     fail_with_top(ctx);
     lua_settop(lua.state, below);
     return false;

@@ -6,7 +6,6 @@ typedef struct {
     const char *file; /* as errors name it */
     int first_line;   /* of an inline script within the job XML; else 1 */
     BatchBytes text;
-    bool batchlet; /* runs without the compiler, so that stop() can interrupt it */
 } ScriptSource;
 
 /* Runs the script's top level, and returns the `self` for the functions that it puts in `artifact`: every role's table,

@@ -82,6 +82,13 @@ function decode(slot, lent)
   return (read(slot, EXACT))
 end
 
+-- Decodes what the engine made since batch_mark, and frees it, or a batchlet that keeps asking would keep growing.
+function value.take(slot)
+  local data = decode(slot)
+  C.batch_rewind(call.ctx)
+  return data
+end
+
 -- From Lua
 
 local encode

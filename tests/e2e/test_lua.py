@@ -1,0 +1,410 @@
+"""What Lua scripts see: values, records, contexts, errors, modules and stopping."""
+
+import decimal
+import random
+
+import pytest
+from jobxml import batchlet, chunk, element, listeners, lua, ref, step
+from yard import wait_for
+
+PEOPLE = "id,name,base\n1,Ada,1000.10\n2,Ben,\n3,Cy,-0.50\n"
+TYPED = "id:int, name, base:decimal"
+
+
+def task(source, *others, **attributes):
+    return step(batchlet(source), *others, **attributes)
+
+
+def csv_step(source, columns=TYPED, size=10, writer=None, listener=None):
+    """Reads in.csv and, unless given a writer, writes out.csv. `source` is the processor's whole script."""
+    reader = ref("reader", "csvReader", file="in.csv", columns=columns)
+    writer = lua("writer", writer) if writer else ref("writer", "csvWriter", file="out.csv")
+    listening = listeners(lua("listener", listener)) if listener else ""
+    return step(listening, chunk(reader, lua("processor", source), writer, item_count=size))
+
+
+def each_row(source):
+    return f"function processItem(row) {source} return row end"
+
+
+def convert(yard, source, text=PEOPLE, **options):
+    yard.write("in.csv", text)
+    yard.job(csv_step(source, **options))
+    yard.run()
+    return yard.read("out.csv")
+
+
+def exit_status(yard, body):
+    yard.job(body)
+    return yard.run()["steps"][-1]["exitStatus"]
+
+
+def failure(yard, body):
+    yard.job(body)
+    error = yard.run(code=1)["steps"][-1]["error"]
+    return error["class"], error["message"]
+
+
+def evaluate(yard, expressions):
+    """Gives each expression's text, or the class and message of what it raises. One job does them all."""
+    functions = ",\n".join(f"function() local it = {expression}; return it end" for expression in expressions)
+    yard.write(
+        "evaluate.lua",
+        f"""local D, date, timestamp = batch.decimal, batch.date, batch.timestamp
+        function process()
+          local out = io.open("values.txt", "w")
+          for _, expression in ipairs({{{functions}}}) do out:write(tostring((select(2, pcall(expression)))), "\\0") end
+        end""",
+    )
+    yard.job(step(ref("batchlet", "evaluate")))
+    yard.run()
+    return dict(zip(expressions, yard.read("values.txt").split("\0")[:-1], strict=True))
+
+
+VALUES = {
+    'D("1.50") + 1': "2.50",
+    '0.27 * D("100.10")': "27.0270",
+    'D("2") * "1.5"': "3.0",
+    "D(0.1 + 0.2)": "0.3",
+    '-D("1.50")': "-1.50",
+    'D("-1.50"):abs()': "1.50",
+    'D("2.345"):round(2)': "2.34",
+    'D("2.345"):round(2, "half-up")': "2.35",
+    'D("-2.349"):round(2, "down")': "-2.34",
+    "D(2):div(3, 4)": "0.6667",
+    'D("-7.5") % 2': "0.5",
+    'D("1.50"):places()': "2",
+    'D("1.50") == 1.5': "true",
+    'D("1.50") == nil or D("1.50") == "1.50" or D(0) == batch.null': "false",
+    'D("0.1") < 1/3 and 2 >= D(2) and D(5) < math.huge': "true",
+    "D(1) < 0/0 or D(1) >= 0/0": "false",
+    '"a" .. D("1.50") .. 2': "a1.502",
+    '("%6s|"):format(D("1.50"))': "  1.50|",
+    'tonumber(D("-1.25")) * 2': "-2.5",
+    'tonumber(D("1" .. ("0"):rep(30)))': "1e+30",
+    'tonumber("ff", 16)': "255",
+    "2^53 - 1": "9007199254740991",
+    "batch.null == nil": "true",
+    'date("2024-01-31"):addMonths(1)': "2024-02-29",
+    "date(2024, 2, 29):addYears(-1)": "2023-02-28",
+    'date("2023-12-05"):endOfMonth() + 1': "2024-01-01",
+    'date("2024-03-09"):startOfMonth() - 1': "2024-02-29",
+    'date("2024-03-01") - date("2023-03-01")': "366",
+    'date("1969-12-28").weekday .. " " .. date("2024-12-31").yearday': "7 366",
+    'date("2024-03-09"):format("%d.%m.%Y")': "09.03.2024",
+    'date("2024-03-09") < "2024-03-10" and date(2024, 3, 9) == timestamp(2024, 3, 9)': "true",
+    "timestamp(1970, 1, 1) - 1": "1969-12-31T23:59:59",
+    'timestamp("1969-12-31T23:58:57.25").second': "57",
+    'timestamp("9999-12-31T23:59:59.999999").microsecond': "999999",
+    'timestamp("2024-03-09T01:00:00+02:00")': "2024-03-08T23:00:00Z",
+    'timestamp("2024-03-09T01:00:30") - date("2024-03-09")': "3630",
+    "math.abs(batch.today() - date(batch.now())) <= 1": "true",
+}
+
+FAULTS = {
+    "D(1) / 2": ("batch.script", "d:div(divisor, places)"),
+    "D(1) * (1/3)": ("batch.script", "15 digits"),
+    "D(1) + nil": ("batch.script", "got nil"),
+    "D(1) < {}": ("batch.script", "got a table"),
+    "D(1).round(2)": ("batch.script", "d:round"),
+    "D(1):round(39)": ("batch.script", "from 0 to 38"),
+    'D(1):round(1, "up")': ("batch.script", "half-even"),
+    "D(1):div(0, 2)": ("batch.data.value", "by zero"),
+    'D("twelve")': ("batch.data.value", "twelve"),
+    "D(1e30) * 1e30": ("batch.data.value", "more than 38 digits"),
+    "date(2023, 2, 29)": ("batch.data.value", "no date 2023-02-29"),
+    "date(9999, 12, 31) + 1": ("batch.data.value", "years 1 to 9999"),
+    "date(2023, 2, 1) + 0.5": ("batch.script", "whole number"),
+    "timestamp(2023, 2, 1, 24)": ("batch.data.value", "no time"),
+    'batch.sleep("long")': ("batch.script", "takes seconds"),
+    "batch.raise()": ("batch.script", "takes a class"),
+    'require("absent")': ("batch.script", "absent.lua"),
+    "batch.copy({print})": ("batch.script", "holds a function"),
+}
+
+
+def test_expressions_have_their_values(yard):
+    assert evaluate(yard, VALUES) == VALUES
+
+
+def test_misuse_names_its_class_line_and_cause(yard):
+    raised = evaluate(yard, FAULTS)
+    for line, (expression, (error_class, cause)) in enumerate(FAULTS.items(), start=4):
+        assert raised[expression].startswith(f"{error_class}: evaluate.lua:{line}: "), raised[expression]
+        assert cause in raised[expression]
+
+
+def random_decimal(rng):
+    digits = rng.randrange(10 ** rng.choice([1, 3, 9, 18, 19, 20, 37, 38]))
+    return decimal.Decimal(f"{rng.choice([digits, -digits])}E-{rng.choice([0, 1, 2, 2, 4, 18, 19, 38])}")
+
+
+def shown(number):
+    _, digits, exponent = number.as_tuple()
+    return "overflow" if len(digits) > 38 or exponent < -38 else f"{number or abs(number):f}"
+
+
+def test_decimals_agree_with_python(yard):
+    rng, lines, wanted = random.Random(1), ["a,b,places,mode"], ["all"]
+    modes = {"half-even": decimal.ROUND_HALF_EVEN, "half-up": decimal.ROUND_HALF_UP, "down": decimal.ROUND_DOWN}
+    with decimal.localcontext(decimal.Context(prec=300)):
+        for _ in range(20_000):
+            a, b = random_decimal(rng), random_decimal(rng) or decimal.Decimal(8)
+            places, mode = rng.choice([0, 1, 2, 3, 17, 38]), rng.choice(list(modes))
+            rounded = [x.quantize(decimal.Decimal(f"1E-{places}"), modes[mode]) for x in (a, a / b)]
+            lines.append(f"{a:f},{b:f},{places},{mode}")
+            wanted.append(" ".join([*map(shown, [a + b, a - b, a * b, *rounded]), str(a < b).lower()]))
+    source = """
+      local function add(a, b) return a + b end
+      local function subtract(a, b) return a - b end
+      local function multiply(a, b) return a * b end
+      local function try(...)
+        local fits, result = pcall(...)
+        return fits and tostring(result) or result.class == "batch.data.value" and "overflow" or error(result)
+      end
+      function processItem(row)
+        local a, b = row.a, row.b
+        return {all = table.concat({try(add, a, b), try(subtract, a, b), try(multiply, a, b),
+          try(a.round, a, row.places, row.mode), try(a.div, a, b, row.places, row.mode), tostring(a < b)}, " ")}
+      end"""
+    columns = "a:decimal, b:decimal, places:int, mode"
+    assert convert(yard, source, "\n".join(lines), columns=columns, size=1000).splitlines() == wanted
+
+
+RECORDS = {
+    "no processItem passes items on": ("", PEOPLE),
+    "new fields follow in the order set": (
+        each_row("row.z = row.name .. '!'; row.a = row.base and row.base * 2; row.id = row.id / 2;"),
+        "id,name,base,z,a\n0.5,Ada,1000.10,Ada!,2000.20\n1,Ben,,Ben!,\n1.5,Cy,-0.50,Cy!,-1.00\n",
+    ),
+    "a fresh table is in name order": (
+        "function processItem(row) if row.id < 3 then return {z = row.id, a = row.base or batch.null} end end",
+        "a,z\n1000.10,1\n,2\n",
+    ),
+    "pairs gives every field": (
+        each_row("local s = ''; for k, v in pairs(row) do s = s .. k .. (v and '+' or '-') end; row.name = s;"),
+        "id,name,base\n1,id+name+base+,1000.10\n2,id+name+base-,\n3,id+name+base+,-0.50\n",
+    ),
+    "tostring is readable": (
+        "function processItem(row) return row.id == 2 and {s = tostring(row)} or nil end",
+        's\n"{id = 2, name = ""Ben"", base = nil}"\n',
+    ),
+    "a table in a field changes in place": (
+        each_row("row.name = {}; table.insert(row.name, row.id);"),
+        "id,name,base\n1,[1],1000.10\n2,[2],\n3,[3],-0.50\n",
+    ),
+    "a record lasts through its chunk": (
+        "function processItem(row) row.n = -row.id; local last = kept; kept = row; return last end",
+        "id,name,base,n\n1,Ada,1000.10,-1\n2,Ben,,-2\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", RECORDS)
+def test_records(yard, case):
+    source, wanted = RECORDS[case]
+    assert convert(yard, source) == wanted
+
+
+def test_a_copy_outlives_its_chunk(yard):
+    source = "function processItem(row) local last = kept; kept = row:copy(); kept.n = row.id; return last end"
+    assert convert(yard, source, size=1) == "id,name,base,n\n1,Ada,1000.10,1\n2,Ben,,2\n"
+
+
+def test_any_column_name_is_usable(yard):
+    source = each_row("row.copy = batch.copy(row).values .. row['a b'] .. row.copy;")
+    assert convert(yard, source, "copy,values,a b\n1,2,3\n", columns="") == "copy,values,a b\n231,2,3\n"
+
+
+def test_long_integers_stay_exact(yard):
+    ids = [2**63 - 1, -(2**63), 2**53 + 1, 1234567890123456, 7, 2**53 + 1]
+    source = "seen = {}" + each_row(
+        "row.up = row.id + 1; row.s = 'n' .. row.id; row.again = seen[row.id]; seen[row.id] = 1;"
+    )
+    rows = [f"{n},{n + 1},n{n},{'1' if n in ids[:i] else ''}" for i, n in enumerate(ids)]
+    output = convert(yard, source, "\n".join(["id", *map(str, ids)]), columns="id:int")
+    assert output.splitlines() == ["id,up,s,again", *rows]
+
+
+def test_stored_strings_outlive_the_collector(yard):
+    source = each_row("row.s = ('x'):rep(50) .. row.id; row.id = 0; collectgarbage();")
+    output = convert(yard, source, "\n".join(["id", *map(str, range(100))]), columns="id:int", size=100)
+    assert output.splitlines()[1:] == [f"0,{'x' * 50}{n}" for n in range(100)]
+
+
+def test_listeners_and_writers_see_records(yard):
+    yard.write("in.csv", PEOPLE)
+    listener = "function afterRead(row) if row then row.n = row.id * 10 end end"
+    writer = (
+        "function writeItems(rows) for _, r in ipairs(rows) do step.exitStatus = (step.exitStatus or '') .. r.m end end"
+    )
+    body = csv_step(each_row("row.m = row.n + 1;"), listener=listener, writer=writer)
+    assert exit_status(yard, body) == "112131"
+
+
+ROW_FAULTS = {
+    "return row.bsae": 'no field "bsae"',
+    "row[1] = 2": "a field's name is text",
+    "row.f = print": 'field "f" holds a function',
+    "row.me = row": "contains itself",
+    "if kept then row.id = kept.id end kept = row": "row:copy()",
+    "row.x = math.floor(row.base)": "tonumber(d)",
+    "for _ = 1, 200 do row.name = {row.name} end": "more than 100 deep",
+}
+
+
+@pytest.mark.parametrize("source", ROW_FAULTS)
+def test_misuse_of_a_record_is_named(yard, source):
+    yard.write("in.csv", PEOPLE)
+    error_class, message = failure(yard, csv_step(each_row(f"do {source} end"), size=1))
+    assert error_class == "batch.script" and "job.xml:1: " in message and ROW_FAULTS[source] in message, message
+
+
+ERRORS = {
+    "\n\nlocal x = nil + 1": ("batch.script", "job.xml:3: attempt to perform arithmetic on a nil value"),
+    "\nthen": ("batch.script", "job.xml:2: unexpected symbol near 'then'"),
+    "\nassert(false, 'no')": ("batch.script", "job.xml:2: no"),
+    "\nerror({message = 'no'})": ("batch.script", "job.xml:2: no"),
+    "\nos.exit(0)": ("batch.script", "job.xml:2: a script may not call os.exit"),
+    "\njob.name = 'x'": ("batch.script", "job.xml:2: job.name cannot be assigned"),
+    "return {}": ("batch.script", "job.xml:1: in process: an exit status is text"),
+    "local function f() return 1 + f() end f()": ("batch.script", "job.xml:1: "),
+    "step.persistent = {print}": ("batch.script", "step.persistent holds a function"),
+    "batch.raise('pay.low', '100%s')": ("pay.low", "100%s"),
+    "error(select(2, pcall(batch.raise, 'pay.low', 'again')))": ("pay.low", "again"),
+}
+
+
+@pytest.mark.parametrize("source", ERRORS)
+def test_errors_have_a_class_and_a_place(yard, source):
+    error_class, message = failure(yard, task(source))
+    assert (error_class, message[: len(ERRORS[source][1])]) == ERRORS[source]
+
+
+def test_a_listener_gets_an_error_object(yard):
+    yard.write("in.csv", PEOPLE)
+    listener = "function onProcessError(row, e) step.exitStatus = row.name .. ' ' .. e.class .. ' ' .. e end"
+    yard.job(csv_step(each_row("if row.id == 2 then batch.raise('a.b', 'no') end"), listener=listener))
+    status = yard.run(code=1)["steps"][0]["exitStatus"]
+    assert status.startswith("Ben a.b a.b: ") and status.endswith("no")
+
+
+def test_data_reaches_later_steps(yard):
+    first = """job.persistent.all = {n = 1, list = {1.5, batch.null, 'x'}, [7] = true, d = batch.decimal('1.50')}
+      job.persistent.all.n = 2; job.transient = {day = batch.date(2024, 2, 29)}; leaked = true"""
+    second = """local all = job.persistent.all
+      local seen = {all.n, #all.list, tostring(all[7]), all.d .. '', job.transient.day.day, tostring(leaked)}
+      return table.concat(seen, ' ')"""
+    assert exit_status(yard, task(first, id="a", next="b") + task(second, id="b")) == "2 3 true 1.50 29 nil"
+
+
+def test_scripts_share_the_step_but_not_their_globals(yard):
+    yard.write("in.csv", PEOPLE)
+    listener = """
+      function beforeStep() step.transient = {twice = function(n) return 2 * n end}; step.persistent = {} end
+      function afterStep() step.exitStatus = table.concat(step.persistent, ',') .. tostring(own or loaded) end"""
+    source = "_G.own = 1; loadstring('loaded = 1')()" + each_row(
+        "table.insert(step.persistent, step.transient.twice(row.id) + own - loaded);"
+    )
+    assert exit_status(yard, csv_step(source, listener=listener, size=2)) == "2,4,6nil"
+
+
+def test_a_partition_only_reads_job_persistent(yard):
+    first = task("job.persistent = {rates = {tax = 27}, list = {1, 2}}", id="a", next="b")
+    source = """for name, rate in pairs(job.persistent.rates) do assert(name == 'tax' and rate == 27) end
+      assert(#job.persistent.list == 2 and batch.copy(job.persistent).rates.tax == 27)
+      job.persistent.rates.tax = 0"""
+    second = task(source, element("partition", element("plan", partitions=1)), id="b")
+    assert "job.xml:4: job.persistent is read-only in a partition" in failure(yard, first + second)[1]
+
+
+def test_a_job_listener_has_no_step(yard):
+    source = "function afterJob() job.exitStatus = tostring(step.name or step.transient or step.metrics) end"
+    yard.job(listeners(lua("listener", source)), task(""))
+    assert yard.run()["exitStatus"] == "nil"
+
+
+def test_a_reader_resumes_from_its_checkpoint(yard):
+    reader = """function open(saved) at = saved or {n = 0} end
+      function checkpointInfo() return at end
+      function readItem()
+        if at.n == 3 and io.open('broken') then error('on purpose') end
+        at.n = at.n + 1
+        return at.n <= 5 and {n = at.n, odd = at.n % 2 == 1 or batch.null} or nil
+      end"""
+    artifacts = lua("reader", reader) + lua("processor", each_row("row.n = row.odd and row.n or 0;"))
+    yard.job(step(chunk(artifacts, ref("writer", "csvWriter", file="o"), item_count=2)))
+    yard.write("broken", "")
+    yard.run(code=1)
+    yard.remove("broken")
+    assert yard.run()["steps"][0]["metrics"]["readCount"] == 3
+    assert yard.read("o") == "n,odd\n1,true\n0,\n3,true\n0,\n5,true\n"
+
+
+def test_modules_run_for_each_instance(yard):
+    yard.write("lib/init.lua", "return {count = require('lib.count'), name = step.name}")
+    yard.write("lib/count.lua", "local n = 0\nreturn function() n = n + 1; return n end")
+    source = "require('lib').count(); return require('lib').name .. require('lib').count() .. require('bit').bor(1, 2)"
+    assert exit_status(yard, task(source, id="a", next="b") + task(source, id="b")) == "b23"
+
+
+def test_print_goes_to_the_log(yard):
+    yard.job(task("print('100%s', nil, batch.decimal('1.50')); return 7"))
+    execution = yard.run()
+    assert execution["steps"][0]["exitStatus"] == "7"
+    assert "100%s\tnil\t1.50" in yard.log(execution)
+
+
+def test_look_ups_may_be_kept_and_their_errors_caught(yard):
+    yard.sqlite("create table rates as select 1 id, 27 rate union select 3, 15", "rates.db")
+    source = """local db = batch.sql('sqlite:rates.db')
+      local first = db:query('select rate from rates order by id')[1]
+      assert(select(2, pcall(db.query, db, 'select * from absent')).class == 'batch.sql')
+      function processItem(row)
+        return {rate = (db:query('select * from rates where id = ?', row.id)[1] or first).rate}
+      end"""
+    assert convert(yard, source, size=1) == "rate\n27\n27\n15\n"
+
+
+def test_a_batchlet_that_keeps_asking_does_not_grow(yard):
+    yard.sqlite("create table t as select 1 n", "rates.db")
+    source = """local function pages() return io.open('/proc/self/statm'):read('*a'):match(' (%d+)') end
+      local function ask(count)
+        for _ = 1, count do assert(batch.sql('sqlite:rates.db'):query('select zeroblob(?) b', 50000)[1].b) end
+      end
+      ask(200); local before = pages(); ask(2000); return pages() - before"""
+    assert int(exit_status(yard, task(source))) < 2000
+
+
+WAITS = {
+    "busy": "while not done do end",
+    "calculating": "local d = batch.decimal(0); while not done do assert(d + 1 - d == 1) end",
+    "coroutine": "coroutine.wrap(function() while not done do end end)()",
+    "asleep": "batch.sleep(600)",
+}
+
+
+@pytest.mark.parametrize("wait", WAITS)
+def test_stop_reaches_a_batchlet_once(yard, wait):
+    source = f"""function process() io.open('in', 'w'):close(); {WAITS[wait]}; batch.sleep(0.01); return done end
+      function stop() done = (done or 0) + tonumber(batch.decimal(7) - 6); error('only logged') end"""
+    yard.job(step(lua("batchlet", source)))
+    execution = yard.submit()
+    wait_for(lambda: yard.exists("in"))
+    yard.ctl("stop", execution)
+    assert yard.json("wait", execution, code=3)["steps"][0]["exitStatus"] == "1"
+    assert "only logged" in yard.ctl("logs", execution).stdout
+
+
+def test_a_processor_is_compiled_after_any_other_script(yard):
+    """Only compiled code does without allocating, for each item, a row and several decimals."""
+    yard.write("in.csv", "id,name,base\n" + "".join(f"{n},Ada,{n}.25\n" for n in range(20_000)))
+    nesting = lua("processor", each_row("row.name = {row.id}; row.id = row.name[1];"))
+    earlier = chunk(ref("reader", "csvReader", file="in.csv"), nesting, lua("writer", "-- nothing"), item_count=1000)
+    source = each_row("row.tax = (row.base * 0.27):round(2); row.net = row.base - row.tax;")
+    listener = """kilobytes = {}
+      function beforeChunk() collectgarbage('stop'); before = collectgarbage('count') end
+      function afterChunk() table.insert(kilobytes, collectgarbage('count') - before) end
+      function afterStep() collectgarbage('restart'); step.exitStatus = math.min(unpack(kilobytes, 1, 10)) end"""
+    body = step(earlier, id="a", next="s") + csv_step(source, listener=listener, size=2000)
+    assert float(exit_status(yard, body)) < 20
