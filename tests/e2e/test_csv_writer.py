@@ -78,6 +78,12 @@ def test_a_column_that_items_lack_is_logged_once(yard):
     assert sum('"nett"' in line for line in yard.log(yard.run())) == 1
 
 
+def test_columns_that_match_nothing_are_refused(yard):
+    yard.write("in.csv", "id,name\n1,Ada\n")
+    yard.job(step(chunk(ref("reader", "csvReader", file="in.csv"), writer(columns="Number, Person"))))
+    assert "only: id, name" in yard.run(code=1)["steps"][0]["error"]["message"]
+
+
 def numbered(yard, body, output, *others):
     """A job of five partitions over the ids 1 to 500."""
     yard.write("in.csv", "id\n" + "".join(f"{n}\n" for n in range(1, 501)))

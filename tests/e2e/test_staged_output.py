@@ -1,10 +1,12 @@
 """How an output file is staged, checked and published."""
 
 import os
+import signal
 import subprocess
 
 import pytest
 from jobxml import auto_mapper, chunk, classes, processor, ref, step
+from yard import signal_all, wait_for
 
 ROWS = 3000
 PADDING = "x" * 2000  # so that a segment has several blocks
@@ -71,6 +73,29 @@ def test_bytes_past_the_checkpoint_are_not_published(yard):
             segment.write("never committed\n")
     assert yard.run()["steps"][0]["metrics"]["readCount"] < 20
     expect_text(yard)
+
+
+def test_a_frozen_publisher_holds_no_part_of_the_published_file(yard):
+    copy_job(yard, body=FAIL_NEAR_THE_END, partitions=3)
+    yard.start_cluster(workers=1)
+    yard.run(code=1)
+    first, second, _ = (yard.dir / name for name in yard.hidden_files())
+    # Opening a pipe waits, which holds the publisher in the middle of its join.
+    second.rename(yard.dir / "kept")
+    os.mkfifo(second)
+    with first.open("rb") as extended:
+        execution = yard.submit()
+        wait_for(lambda: any("join" in name for name in yard.hidden_files()), "the join")
+        frozen = yard.processes("w1")
+        signal_all(frozen, signal.SIGSTOP)
+        (yard.dir / "kept").rename(second)
+        yard.start_worker("w2")
+        yard.ctl("wait", execution)
+        assert os.fstat(extended.fileno()).st_nlink == 0
+    signal_all(frozen, signal.SIGCONT)
+    wait_for(lambda: "w1" in yard.worker_names(), "the woken worker")
+    expect_text(yard)
+    assert yard.hidden_files() == []
 
 
 def test_retries_share_one_segment(yard):

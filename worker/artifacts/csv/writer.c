@@ -27,7 +27,8 @@ static bool append_header(void *self, const BatchSchema *first_fields, GString *
     const BatchSchema *fields = first_fields ? first_fields : format->rows.columns.schema;
     if (!format->header || !fields || fields->count == 0)
         return true;
-    g_autofree BatchValue *names = g_new(BatchValue, fields->count);
+    g_auto(Arena) arena = {0};
+    BatchValue *names = ARENA_NEW(&arena, BatchValue, fields->count);
     for (size_t i = 0; i < fields->count; i++)
         names[i] = value_of_string(fields->names[i]);
     size_t sound = csv_append_line(&format->style, names, fields->count, text);

@@ -10,6 +10,9 @@
 #include "worker/artifacts/file/output_blocks.h"
 #include "worker/artifacts/file/output_position.h"
 
+/* Removing a large file mostly waits for the disk, or for the file server, so several are removed at once. */
+enum { REMOVERS = 8 };
+
 typedef struct {
     const OutputPath *path;
     const OutputFrame *frame;
@@ -163,7 +166,7 @@ static bool join_piece(Join *join, size_t index, GError **error)
         return false;
     for (size_t i = 0; sound && i < position->segments->len; i++) {
         const Segment *segment = &g_array_index(position->segments, Segment, i);
-        bool in_place = segment == join->adopted;
+        bool in_place = join->adopted && !follows && i == 0;
         uint64_t skip = in_place ? segment->length : follows && i == 0 ? position->head_size : 0;
         g_autofree char *path = output_path_segment(join->path, position->partition, segment->attempt);
         if (!copy_segment(join, path, *segment, skip, &sound, error))
@@ -219,16 +222,25 @@ static bool write_output(Join *join, GError **error)
            output_path_fail(join->path, error);
 }
 
+static void remove_file(void *path, void *failure)
+{
+    if (unlink(path) != 0 && errno != ENOENT)
+        g_atomic_int_set((int *)failure, errno);
+}
+
 /* The list must be older than the confirmation. Then it can't name a file of a later attempt, however long this one is
  * frozen before it removes them. */
-static bool confirm_and_remove(BatchContext *ctx, const GPtrArray *paths)
+static bool confirm_and_remove(BatchContext *ctx, const OutputPath *output, const GPtrArray *paths)
 {
     if (!batch_confirm(ctx))
         return false;
-    FOR_EACH (const char, path, paths)
-        if (unlink(path) != 0 && errno != ENOENT)
-            return batch_fail(ctx, "batch.io", "cannot remove \"%s\": %s", path, g_strerror(errno));
-    return true;
+    int failure = 0;
+    GThreadPool *removers = g_thread_pool_new(remove_file, &failure, REMOVERS, false, NULL);
+    FOR_EACH (char, path, paths)
+        g_thread_pool_push(removers, path, NULL);
+    g_thread_pool_free(removers, false, true);
+    return failure == 0 || batch_fail(ctx, "batch.io", "cannot remove the files \"%s/%s*\": %s", output->folder,
+                                      output->prefix, g_strerror(failure));
 }
 
 bool output_publish(BatchContext *ctx, const OutputPath *path, const OutputFrame *frame, BatchPiece *pieces,
@@ -242,7 +254,7 @@ bool output_publish(BatchContext *ctx, const OutputPath *path, const OutputFrame
     g_autoptr(GPtrArray) earlier = output_path_list(path, HIDDEN_TEMPORARY, &error);
     if (!earlier || !make_temporary(&join, batch_attempt(ctx)->id, &error))
         return builtin_fail(ctx, error);
-    return confirm_and_remove(ctx, earlier) && (write_output(&join, &error) || builtin_fail(ctx, error));
+    return confirm_and_remove(ctx, path, earlier) && (write_output(&join, &error) || builtin_fail(ctx, error));
 }
 
 bool output_remove_hidden(BatchContext *ctx, const OutputPath *path, HiddenKind kind)
@@ -251,5 +263,5 @@ bool output_remove_hidden(BatchContext *ctx, const OutputPath *path, HiddenKind 
     g_autoptr(GPtrArray) paths = output_path_list(path, kind, &error);
     if (!paths)
         return builtin_fail(ctx, error);
-    return paths->len == 0 || confirm_and_remove(ctx, paths);
+    return paths->len == 0 || confirm_and_remove(ctx, path, paths);
 }

@@ -76,7 +76,7 @@ static bool find_sources(RowMaker *maker, const BatchSchema *fields, const Batch
 {
     maker->schema = NULL;
     maker->sources = g_renew(int, maker->sources, fields->count);
-    g_autofree bool *used = g_new0(bool, schema->count + 1);
+    bool *used = memset(ARENA_NEW(&maker->arena, bool, schema->count), 0, schema->count * sizeof(bool));
     int last = -1;
     for (size_t i = 0; i < fields->count; i++) {
         int source = maker->sources[i] = find_name(schema, fields->names[i], (size_t)last + 1);
@@ -90,7 +90,17 @@ static bool find_sources(RowMaker *maker, const BatchSchema *fields, const Batch
             return fail_on_extra_field(schema->names[i], error);
     maker->schema = schema;
     maker->fields = fields;
+    maker->unrelated = last < 0;
     return true;
+}
+
+static bool fail_on_unrelated(const BatchSchema *schema, GError **error)
+{
+    g_autofree char *names = g_strjoinv(", ", (char **)schema->names);
+    return fail(error, "batch.data.value",
+                "the item has none of the fields that \"columns\" names, but only: %s\n"
+                "hint: A writer's \"columns\" chooses fields by name. A processor can rename them.",
+                names);
 }
 
 static bool fill_by_name(RowMaker *maker, const BatchSchema *fields, const BatchValue *item, BatchValue *values,
@@ -99,6 +109,9 @@ static bool fill_by_name(RowMaker *maker, const BatchSchema *fields, const Batch
     const BatchSchema *schema = output_row_fields(item);
     if ((schema != maker->schema || fields != maker->fields) && !find_sources(maker, fields, schema, error))
         return false;
+    /* A Lua table lacks its null fields, but a reader's record has them all. */
+    if (maker->unrelated && item->type == BATCH_RECORD && item->scale == 0 && schema->count > 0)
+        return fail_on_unrelated(schema, error);
     for (size_t i = 0; i < fields->count; i++) {
         int source = maker->sources[i];
         values[i] =

@@ -18,6 +18,7 @@ typedef struct {
     /* For records of `schema`: the index of each of the `fields` among its values, or -1. */
     const BatchSchema *schema, *fields;
     int *sources;
+    bool unrelated; /* all are -1 */
 } RowMaker;
 
 /* `columns` may be NULL. Fails with batch.config. */
