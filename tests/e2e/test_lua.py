@@ -226,6 +226,13 @@ def test_long_integers_stay_exact(yard):
     assert output.splitlines() == ["id,up,s,again", *rows]
 
 
+@pytest.mark.parametrize("statements", [6, 60])
+def test_a_processor_too_long_for_one_trace_is_still_right(yard, statements):
+    source = each_row("row.sum = 0;" + "row.sum = row.sum + (row.base * 0.5):round(2);" * statements)
+    output = convert(yard, source, "base\n" + "".join(f"{2 * n}.00\n" for n in range(3000)), columns="base:decimal")
+    assert output.splitlines()[1:] == [f"{2 * n}.00,{n * statements}.00" for n in range(3000)]
+
+
 def test_stored_strings_outlive_the_collector(yard):
     source = each_row("row.s = ('x'):rep(50) .. row.id; row.id = 0; collectgarbage();")
     output = convert(yard, source, "\n".join(["id", *map(str, range(100))]), columns="id:int", size=100)

@@ -89,8 +89,9 @@ function Lent.__index(self, name)
   local offset = self[SHAPE].offsets[name]
   if not offset then return (missing(self, name)) end
   local slot = values_of(self) + offset
-  if slot.type >= LIST then return (read_table(self, offset, slot)) end
-  return (read(slot, PRINTABLE))
+  local field = read(slot, PRINTABLE)
+  if field or slot.type < LIST then return field end
+  return (read_table(self, offset, slot))
 end
 
 local incoming = native.static("BatchValue")

@@ -24,7 +24,7 @@ ffi.cdef("typedef struct BatchNull BatchNull;")
 ffi.metatype("BatchNull", { __tostring = function() return "null" end, __concat = errors.concatenate })
 scalar.null = ffi.cast("BatchNull *", nil)
 
--- Integers from `limit` up come as decimals with no places.
+-- Integers from `limit` up come as decimals with no places. A value that is no scalar gives nil.
 function scalar.read(slot, limit)
   local kind = slot.type
   if kind == DECIMAL then return (read_decimal(slot)) end
@@ -37,7 +37,8 @@ function scalar.read(slot, limit)
   if kind == NULL then return nil end
   if kind == FLOAT then return slot.real end
   if kind == BOOL then return slot.integer ~= 0 end
-  return (date.read(slot))
+  if kind < native.LIST then return (date.read(slot)) end
+  return nil
 end
 
 -- Returns false, having changed nothing, if the value is no scalar. Text is copied to chunk memory.

@@ -6,21 +6,18 @@ local function linked(name)
   return (setfenv(package.loaders[1]("batchyard." .. name), base))
 end
 
--- The modules that scripts' traces pass through. Their bodies are kept for reset_compiler.
+-- The modules that scripts' traces pass through. Their bodies are kept for compiler.reset.
 local shared = {}
 for i, name in ipairs({ "contexts", "date", "decimal", "fresh", "library", "row", "scalar", "shape", "value" }) do
   shared[i] = linked(name)
   package.preload["batchyard." .. name] = shared[i]
 end
 
+local compiler = require("batchyard.compiler")
 local contexts = require("batchyard.contexts")
 local errors = require("batchyard.errors")
 local library = require("batchyard.library")
 local native = require("batchyard.native")
-
--- One item's trace takes in all the binding's functions, and each operator on a decimal counts as an unrolled loop.
-jit.opt.start("maxrecord=30000", "maxirconst=3000", "maxsnap=3000", "loopunroll=1000", "maxside=400", "maxtrace=8000",
-  "maxmcode=32768")
 
 -- An executor may be killed, and what io.write wrote belongs in the log by then.
 io.stdout:setvbuf("line")
@@ -31,12 +28,6 @@ package.path, package.cpath = package.path:gsub("%./%?%.lua;", ""), package.cpat
 local function compile(file, text)
   local body, message = loadstring(text, "@" .. file, "t")
   return body or errors.raise("batch.script", message:find(":%d+: ") and message or file .. ": " .. message)
-end
-
--- A function that one script made the compiler give up on, or compile its own way, must not slow the next script.
-local function reset_compiler()
-  jit.flush()
-  for _, body in ipairs(shared) do jit.on(body, true) end
 end
 
 -- By path; false where there is no such file.
@@ -91,7 +82,7 @@ local function prepare(file, first_line, text, folder)
   if not compiled[key] then
     local body = compile(file, ("\n"):rep(first_line - 1) .. text)
     compiled[key] = { body = body, calls = linked("calls")(linked("items")()) }
-    reset_compiler()
+    compiler.reset(shared)
   end
   local globals = {}
   for name, member in pairs(library) do globals[name] = member end
