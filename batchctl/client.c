@@ -230,7 +230,7 @@ static bool may_keep_waiting(Client *client, Call *call, GError **error)
 
 static void await_activity(const Client *client)
 {
-    g_autofree zmq_pollitem_t *items = g_new(zmq_pollitem_t, 2 * client->peer_count + 1);
+    zmq_pollitem_t *items = g_new(zmq_pollitem_t, 2 * client->peer_count + 1);
     int count = 0;
     Millis now = clock_monotonic(), timeout = CLOCK_CHECK_INTERVAL;
     for (const Peer *peer = client->peers; peer < client->peers + client->peer_count; peer++) {
@@ -244,6 +244,7 @@ static void await_activity(const Client *client)
     if (client->signals >= 0)
         items[count++] = (zmq_pollitem_t){.fd = client->signals, .events = ZMQ_POLLIN};
     zmq_poll(items, count, timeout);
+    g_free(items);
 }
 
 static bool check_outcome(const Response *response, GError **error)

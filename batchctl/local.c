@@ -56,7 +56,7 @@ static bool open_private_folder(Local *local, GError **error)
 
 Local *local_open(const char *state, unsigned slots, bool may_start, GError **error)
 {
-    g_autoptr(Local) local = g_new(Local, 1);
+    Local *local = g_new(Local, 1);
     *local = (Local){.folder = -1, .last_words = -1, .slots = slots, .may_start = may_start};
     if (!state) {
         local->path = g_build_filename(g_get_user_state_dir(), "batchyard", NULL);
@@ -66,7 +66,8 @@ Local *local_open(const char *state, unsigned slots, bool may_start, GError **er
     }
     g_autoptr(GError) cause = NULL;
     if (open_private_folder(local, &cause))
-        return g_steal_pointer(&local);
+        return local;
+    local_free(local);
     fail(error, error_is(cause, ERROR_NOT_RUNNING) ? ERROR_NOT_RUNNING : ERROR_UNREACHABLE,
          "%s\nhint: Name another with --state DIR.", cause->message);
     return NULL;

@@ -9,7 +9,6 @@ typedef struct Local Local;
  * whatever would have done so fails with ERROR_NOT_RUNNING. */
 Local *local_open(const char *state, unsigned slots, bool may_start, GError **error);
 void local_free(Local *local);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Local, local_free)
 
 char *local_endpoint(const Local *local);
 char *local_log_path(const Local *local);
