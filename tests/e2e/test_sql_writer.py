@@ -135,6 +135,14 @@ def test_digits_are_never_dropped(yard, db):
     assert 'column "amount": 12345678901234567.891 has more' in db.rejects()[0]["message"]
 
 
+def test_a_stored_decimal_equals_its_literal(yard, db):
+    amounts = ["0.1", "-1234567890123.45", "19.9901", "0.123456789", "7.00"]
+    db.sql("CREATE TABLE t (amount numeric)")
+    db.load("amount\n" + "\n".join(amounts), "amount:decimal", table="t")
+    yard.run()
+    assert db.column(f"SELECT count(*) FROM t WHERE amount IN ({', '.join(amounts)})") == ["5"]
+
+
 @only_postgres
 @pytest.mark.parametrize("size", SIZES)
 def test_postgres_refuses_values_by_column(yard, db, size):

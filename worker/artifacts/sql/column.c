@@ -7,6 +7,9 @@
 #include "common/value.h"
 #include "common/value_text.h"
 
+static const double powers_of_ten[DBL_DIG + 1] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
 static SqlType type_of(const BatchValue *value)
 {
     if (value_is_container(value))
@@ -34,6 +37,14 @@ SqlType sql_type_widen(SqlType so_far, const BatchValue *value)
     if (is_exact(so_far) && is_exact(type))
         return (SqlType)BATCH_DECIMAL;
     return is_number(so_far) && is_number(type) ? SQL_NUMBER : SQL_MIXED;
+}
+
+/* A quick test, which counts zeros at the end too, and gives up on long numbers. */
+static bool is_surely_within(const BatchValue *number, int digit_count)
+{
+    Digits digits = decimal_digits(number);
+    int64_t limit = (int64_t)powers_of_ten[CLAMP(digit_count, 0, DBL_DIG)];
+    return digits < limit && digits > -limit;
 }
 
 /* An exact number, less the zeros at its end. Both counts may be negative: 1200 has -2 places. */
@@ -68,15 +79,19 @@ static bool refuse_number(const BatchValue *number, const char *fault, int limit
 
 static bool check_places(const SqlColumn *column, const BatchValue *number, GError **error)
 {
+    int room = column->size - column->places;
+    if (number->scale <= column->places && is_surely_within(number, room + number->scale))
+        return true;
     Extent extent = extent_of(number);
     if (extent.places > column->places)
         return refuse_number(number, "decimal places", column->places, "\nhint: Round it in the processor.", error);
-    int room = column->size - column->places;
     return extent.whole_digits <= room || refuse_number(number, "digits before the point", room, "", error);
 }
 
 static bool check_float(const SqlColumn *column, const BatchValue *number, GError **error)
 {
+    if (is_surely_within(number, DBL_DIG))
+        return true;
     Digits digits = decimal_digits(number);
     int64_t largest = column->keeps == SQL_KEEPS_FLOAT ? INT64_C(1) << DBL_MANT_DIG : INT64_MAX;
     if (number->scale == 0 && digits <= largest && digits >= -largest - (largest == INT64_MAX))
@@ -116,4 +131,17 @@ bool sql_column_check(const SqlColumn *column, const BatchValue *value, GError *
     default:
         return true;
     }
+}
+
+void sql_column_convert(const SqlColumn *column, BatchValue *value)
+{
+    /* SQLite's parser rounds twice. With more places it may land on the next float, and then `= 0.12345` in a query
+     * would miss the row. */
+    enum { MOST_PLACES = 4 };
+    bool stores_float = column->keeps == SQL_KEEPS_FLOAT || column->keeps == SQL_KEEPS_INT_OR_FLOAT;
+    if (!stores_float || value->type != BATCH_DECIMAL || value->scale > MOST_PLACES ||
+        !is_surely_within(value, DBL_DIG))
+        return;
+    double real = (double)(int64_t)decimal_digits(value) / powers_of_ten[value->scale];
+    *value = (BatchValue){.type = BATCH_FLOAT, .as.real = real};
 }

@@ -36,3 +36,6 @@ typedef struct {
 
 /* Fails with batch.data.value if the column would round the value, or has no room for it. */
 bool sql_column_check(const SqlColumn *column, const BatchValue *value, GError **error);
+
+/* Where the column would make a float of a decimal, does so, which spares formatting and parsing it. */
+void sql_column_convert(const SqlColumn *column, BatchValue *value);

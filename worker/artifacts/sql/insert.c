@@ -175,8 +175,11 @@ static bool send_statement(SqlInsert *insert, const BatchValue *const *rows, siz
 {
     BatchValue *parameter = insert->parameters;
     for (size_t row = 0, width = insert->source.name_count; row < count; row++)
-        for (size_t i = 0; i < width; i++)
-            *parameter++ = rows[row][insert->fields[i]];
+        for (size_t i = 0; i < width; i++, parameter++) {
+            *parameter = rows[row][insert->fields[i]];
+            if (insert->checked && parameter->type == BATCH_DECIMAL)
+                sql_column_convert(insert->columns[i], parameter);
+        }
     SqlStatement *statement = statement_for(insert, count, error);
     return statement && sql_send(statement, insert->parameters, NULL, error);
 }

@@ -71,12 +71,16 @@ static inline unsigned divide(Magnitude *number, unsigned divisor)
 /* A numeric is made of groups of four digits, which are aligned on the point. */
 static char *put_numeric(char *at, Digits digits, int scale)
 {
-    static const unsigned powers[] = {1, 10, 100, 1000, 10000};
     Magnitude rest = digits < 0 ? -(Magnitude)digits : (Magnitude)digits;
     unsigned groups[DECIMAL_MAX_DIGITS / 4 + 3];
     int count = 0;
-    if (scale % 4)
-        groups[count++] = divide(&rest, powers[scale % 4]) * powers[4 - scale % 4];
+    /* Each divisor is spelled out, since dividing by a constant is several times faster. */
+    if (scale % 4 == 1)
+        groups[count++] = divide(&rest, 10) * 1000;
+    else if (scale % 4 == 2)
+        groups[count++] = divide(&rest, 100) * 100;
+    else if (scale % 4 == 3)
+        groups[count++] = divide(&rest, 1000) * 10;
     while (rest)
         groups[count++] = divide(&rest, 10000);
 

@@ -1,20 +1,21 @@
 /* The SQLite driver. It runs each statement as it is sent. */
-#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <sqlite3.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/error.h"
 #include "common/value.h"
 #include "common/value_text.h"
+#include "worker/artifacts/file/real_path.h"
 #include "worker/artifacts/sql/database.h"
 
 enum {
     LOG_PAGES = 8192,   /* how far the write-ahead log grows before it is copied into the file */
+    LOG_SLICE = 512,    /* pages of it that are handed to the disk at a time */
     LOG_PATIENCE = 100, /* milliseconds for which that copy waits for other connections */
     LONGEST_NAP = 1000, /* microseconds between tries for a lock */
-    MOST_LINKS = 40,
 };
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     sqlite3 *handle;
     sqlite3_stmt *begin, *commit;
     Millis patience, waiting_since;
-    int log_limit;
+    int log_limit, log_slice;
     Arena texts; /* of the values that are bound */
 } Sqlite;
 
@@ -78,11 +79,25 @@ static int nap(void *self, int tries)
     return true;
 }
 
+/* Lets the disk work while we do, so that the next sync finds little left. Closing a second descriptor would drop our
+ * locks on the database's own file, but its log has none. */
+static void start_writing_log(sqlite3 *handle)
+{
+    int log = open(sqlite3_filename_wal(sqlite3_db_filename(handle, "main")), O_RDONLY | O_CLOEXEC);
+    if (log < 0)
+        return;
+    sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(log);
+}
+
 /* SQLite's automatic checkpoint does not hold other writers off, so with two of them the log would never start over.
  * This one does. A long reader can still defeat it; then it is not tried again at every commit. */
 static int trim_log(void *self, sqlite3 *handle, const char *schema, int pages)
 {
     Sqlite *db = self;
+    if (pages / LOG_SLICE != db->log_slice)
+        start_writing_log(handle);
+    db->log_slice = pages / LOG_SLICE;
     if (pages < LOG_PAGES)
         db->log_limit = LOG_PAGES;
     if (pages < db->log_limit)
@@ -96,25 +111,6 @@ static int trim_log(void *self, sqlite3 *handle, const char *schema, int pages)
 
 /* Connections */
 
-/* The same before and after the file is made, even through a link. */
-static char *real_path(const char *path, int links)
-{
-    g_autofree char *resolved = realpath(path, NULL);
-    if (resolved)
-        return g_steal_pointer(&resolved);
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (g_str_equal(folder, path))
-        return g_strdup(path);
-    g_autofree char *real_folder = real_path(folder, links);
-    g_autofree char *target = links < MOST_LINKS ? g_file_read_link(path, NULL) : NULL;
-    g_autofree char *name = g_path_get_basename(path);
-    char *whole = g_canonicalize_filename(target ? target : name, real_folder);
-    if (!target)
-        return whole;
-    resolved = whole;
-    return real_path(resolved, links + 1);
-}
-
 static char *locate(const char *url, GError **error)
 {
     const char *path = strchr(url, ':') + 1;
@@ -123,7 +119,7 @@ static char *locate(const char *url, GError **error)
         fail(error, "batch.config", "the url \"%s\" names no file\nhint: Write sqlite:PATH, as in sqlite:pay.db.", url);
         return NULL;
     }
-    return real_path(path, 0);
+    return real_path(path);
 }
 
 static bool command(SqlConnection *connection, const char *text, GError **error)
@@ -359,7 +355,8 @@ static SqlKeeps keeps_of(const char *declared)
     g_autofree char *type = g_ascii_strup(declared, -1);
     if (strstr(type, "INT"))
         return SQL_KEEPS_INT_OR_FLOAT;
-    if (!*type || strstr(type, "CHAR") || strstr(type, "CLOB") || strstr(type, "TEXT") || strstr(type, "BLOB"))
+    if (!*type || g_str_equal(type, "ANY") || strstr(type, "CHAR") || strstr(type, "CLOB") || strstr(type, "TEXT") ||
+        strstr(type, "BLOB"))
         return SQL_KEEPS_ALL;
     bool real = strstr(type, "REAL") || strstr(type, "FLOA") || strstr(type, "DOUB");
     return real ? SQL_KEEPS_FLOAT : SQL_KEEPS_INT_OR_FLOAT;
