@@ -374,6 +374,7 @@ def test_look_ups_may_be_kept_and_their_errors_caught(yard):
 
 
 def test_a_batchlet_that_keeps_asking_does_not_grow(yard):
+    yard.env["ASAN_OPTIONS"] = yard.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
     yard.sqlite("create table t as select 1 n", "rates.db")
     source = """local function pages() return io.open('/proc/self/statm'):read('*a'):match(' (%d+)') end
       local function ask(count)
