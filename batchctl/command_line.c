@@ -53,6 +53,9 @@ static GArray *command_entries(const Command *command, Options *options)
         {TAKES_FORCE, FLAG("force", 0, force, "Kill what is running, in place of asking it")},
         {TAKES_FOLLOW, FLAG("follow", 'f', follow, "Go on printing until the execution ends")},
         {TAKES_NO_REFS, FLAG("no-refs", 0, no_refs, "Check the XML alone")},
+        {TAKES_AGE, TEXT("older-than", "30d", older_than, "Those that ended longer ago than this")},
+        {TAKES_ROLE, TEXT("replace", "ROLE", replace, "Make a new key for this role; the old one still works")},
+        {TAKES_ROLE, TEXT("revoke", "ROLE", revoke, "Accept no key of this role but the one now in DIR")},
         {TAKES_DOT, FLAG("dot", 0, dot, "Print Graphviz's DOT language")},
     };
     GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));

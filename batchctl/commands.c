@@ -25,7 +25,10 @@ const Command commands[] = {
      "deploy payroll.xml"},
     {"graph", "JOB", 1, 1, TAKES_PATH | TAKES_DOT, command_graph, "Draw a job's steps and transitions",
      "graph payroll.xml --dot | dot -Tsvg >payroll.svg"},
-    {"keygen", "DIR", 1, 1, 0, command_keygen, "Make the keys of a new cluster", "keygen keys"},
+    {"drain", "WORKER", 1, 1, 0, command_drain, "Have a worker finish what it has, and leave", "drain w1"},
+    {"purge", "", 0, 0, TAKES_AGE, command_purge, "Delete the history of old, finished instances",
+     "purge --older-than 30d"},
+    {"keygen", "DIR", 1, 1, TAKES_ROLE, command_keygen, "Make the keys of a new cluster, or change one", "keygen keys"},
     {"down", "", 0, 0, 0, command_down, "Stop local mode, and the jobs that it runs", "down"},
     {0},
 };

@@ -14,6 +14,8 @@ enum {
     TAKES_FOLLOW = 1 << 7,
     TAKES_NO_REFS = 1 << 8,
     TAKES_DOT = 1 << 9,
+    TAKES_AGE = 1 << 10,
+    TAKES_ROLE = 1 << 11,
 };
 
 typedef bool CommandFunction(Invocation *invocation, GError **error);
@@ -36,4 +38,5 @@ CommandFunction command_stop, command_abandon, command_wait, command_status;    
 CommandFunction command_logs;                                                         /* logs.c */
 CommandFunction command_jobs, command_instances, command_executions, command_workers; /* listings.c */
 CommandFunction command_validate, command_deploy, command_graph;                      /* job_files.c */
+CommandFunction command_drain, command_purge;                                         /* upkeep.c */
 CommandFunction command_keygen, command_down;                                         /* setup.c */

@@ -11,8 +11,9 @@ void invocation_clear(Invocation *invocation)
     g_clear_pointer(&invocation->client, client_free);
     g_clear_pointer(&invocation->local, local_free);
     Options *options = &invocation->options;
-    char *texts[] = {options->coordinator, options->key,    options->state,  options->slots,    options->next,
-                     options->limit,       options->offset, options->status, invocation->prefix};
+    char *texts[] = {options->coordinator, options->key,     options->state,  options->slots,
+                     options->next,        options->limit,   options->offset, options->status,
+                     options->older_than,  options->replace, options->revoke, invocation->prefix};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     char **lists[] = {options->typed.parameter_files, options->typed.settings,

@@ -11,7 +11,7 @@ typedef struct {
     Typed typed; /* without assignments, which are among the arguments */
     char *next;
     char **skip_steps, **rerun_steps;
-    char *limit, *offset, *status;
+    char *limit, *offset, *status, *older_than, *replace, *revoke;
     gboolean fresh, no_wait, force, follow, no_refs, dot;
 } Options;
 

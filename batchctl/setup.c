@@ -4,6 +4,17 @@
 #include "common/keys.h"
 #include "common/value.h"
 
+static bool change_keys(const Options *options, const char *folder, GError **error)
+{
+    const char *names[] = {options->replace, options->revoke};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i] && !key_role_named(names[i]))
+            return fail(error, ERROR_USAGE, "\"%s\" is not a role\nhint: Give coordinator, worker, operator or viewer.",
+                        names[i]);
+    return (!options->replace || keys_replace(folder, key_role_named(options->replace), error)) &&
+           (!options->revoke || keys_revoke(folder, key_role_named(options->revoke), error));
+}
+
 bool command_keygen(Invocation *invocation, GError **error)
 {
     static const char *const uses[] = {
@@ -13,7 +24,9 @@ bool command_keygen(Invocation *invocation, GError **error)
         [KEY_COORDINATOR] = "batch-coordinator",
     };
     const char *folder = invocation->arguments[0];
-    if (!keys_generate(folder, true, error))
+    const Options *options = &invocation->options;
+    if (!(options->replace || options->revoke ? change_keys(options, folder, error)
+                                              : keys_generate(folder, true, error)))
         return false;
     g_autoptr(Table) table = table_new("KEY|FOR");
     BatchValue files = value_map(invocation->arena, G_N_ELEMENTS(uses));

@@ -8,7 +8,9 @@
 /* A key file is a GKeyFile. [key] holds the role, both halves of the key and the coordinator's public half.
  * A coordinator's also holds the storage key, and under [accept] the public keys of each role. */
 struct Key {
+    char *path;
     GKeyFile *file;
+    GHashTable *grants; /* the role of each public key */
     KeyRole role;
     char *public_key, *secret_key, *server_key;
     uint8_t storage[STORAGE_KEY_SIZE];
@@ -49,7 +51,9 @@ static void add_key_pair(GKeyFile *file, KeyRole role, GKeyFile *coordinator)
     g_key_file_set_value(file, "key", "secret", secret_key);
     g_autofree char *server_key = g_key_file_get_value(coordinator, "key", "public", NULL);
     g_key_file_set_value(file, "key", "coordinator", server_key);
-    g_key_file_set_value(coordinator, "accept", role_names[role], public_key);
+    g_autofree char *earlier = g_key_file_get_value(coordinator, "accept", role_names[role], NULL);
+    g_autofree char *accepted = g_strjoin(";", public_key, role == KEY_COORDINATOR ? NULL : earlier, NULL);
+    g_key_file_set_value(coordinator, "accept", role_names[role], accepted);
 }
 
 static bool save(GKeyFile *file, const char *folder, KeyRole role, GError **error)
@@ -92,10 +96,21 @@ static char *read_key_text(GKeyFile *file, const char *name, uint8_t decoded[STO
     return text && strlen(text) == Z85_KEY_LENGTH && zmq_z85_decode(decoded, text) ? g_steal_pointer(&text) : NULL;
 }
 
+static void read_grants(Key *key)
+{
+    for (KeyRole role = KEY_VIEWER; role <= KEY_COORDINATOR; role++) {
+        g_auto(GStrv) accepted = g_key_file_get_string_list(key->file, "accept", role_names[role], NULL, NULL);
+        for (char **public_key = accepted; public_key && *public_key; public_key++)
+            g_hash_table_insert(key->grants, g_strdup(*public_key), GINT_TO_POINTER(role));
+    }
+}
+
 Key *key_load(const char *path, GError **error)
 {
     g_autoptr(Key) key = g_new0(Key, 1);
+    key->path = g_strdup(path);
     key->file = g_key_file_new();
+    key->grants = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GError) cause = NULL;
     if (!g_key_file_load_from_file(key->file, path, G_KEY_FILE_NONE, &cause) && cause->domain == G_FILE_ERROR) {
         fail(error, "batch.config", "cannot read the key \"%s\": %s", path, cause->message);
@@ -113,12 +128,74 @@ Key *key_load(const char *path, GError **error)
         fail(error, "batch.config", "\"%s\" is not a key file\nhint: Make keys with: batchctl keygen DIR", path);
         return NULL;
     }
+    read_grants(key);
     return g_steal_pointer(&key);
+}
+
+KeyChange key_refresh(Key *key)
+{
+    g_autoptr(Key) fresh = key_load(key->path, NULL);
+    if (!fresh || fresh->role != key->role || memcmp(fresh->storage, key->storage, STORAGE_KEY_SIZE) != 0)
+        return KEY_UNCHANGED;
+    g_autofree char *before = g_key_file_to_data(key->file, NULL, NULL),
+                    *after = g_key_file_to_data(fresh->file, NULL, NULL);
+    if (g_str_equal(before, after))
+        return KEY_UNCHANGED;
+    bool same_pairs =
+        g_str_equal(fresh->public_key, key->public_key) && g_str_equal(fresh->server_key, key->server_key);
+    Key old = *key;
+    *key = *fresh;
+    *fresh = old;
+    return same_pairs ? KEY_GRANTS_CHANGED : KEY_PAIRS_CHANGED;
+}
+
+static Key *load_from(const char *folder, KeyRole role, GError **error)
+{
+    g_autofree char *path = key_path(folder, role);
+    return key_load(path, error);
+}
+
+static bool name_new_coordinator(const char *folder, GKeyFile *coordinator, GError **error)
+{
+    g_autofree char *public_key = g_key_file_get_value(coordinator, "key", "public", NULL);
+    for (KeyRole role = KEY_VIEWER; role < KEY_COORDINATOR; role++) {
+        g_autoptr(Key) key = load_from(folder, role, error);
+        if (!key)
+            return false;
+        g_key_file_set_value(key->file, "key", "coordinator", public_key);
+        if (!save(key->file, folder, role, error))
+            return false;
+    }
+    return true;
+}
+
+bool keys_replace(const char *folder, KeyRole role, GError **error)
+{
+    g_autoptr(Key) coordinator = load_from(folder, KEY_COORDINATOR, error);
+    if (!coordinator)
+        return false;
+    g_autoptr(GKeyFile) file = role == KEY_COORDINATOR ? g_key_file_ref(coordinator->file) : g_key_file_new();
+    add_key_pair(file, role, coordinator->file);
+    /* The coordinator's first, so that no key is ever in use before it is accepted. */
+    return save(coordinator->file, folder, KEY_COORDINATOR, error) &&
+           (role == KEY_COORDINATOR ? name_new_coordinator(folder, file, error) : save(file, folder, role, error));
+}
+
+bool keys_revoke(const char *folder, KeyRole role, GError **error)
+{
+    g_autoptr(Key) coordinator = load_from(folder, KEY_COORDINATOR, error);
+    g_autoptr(Key) current = coordinator ? load_from(folder, role, error) : NULL;
+    if (!current)
+        return false;
+    g_key_file_set_value(coordinator->file, "accept", role_names[role], current->public_key);
+    return save(coordinator->file, folder, KEY_COORDINATOR, error);
 }
 
 void key_free(Key *key)
 {
+    g_free(key->path);
     g_key_file_unref(key->file);
+    g_hash_table_unref(key->grants);
     g_free(key->public_key);
     g_free(key->secret_key);
     g_free(key->server_key);
@@ -145,12 +222,7 @@ void key_apply_as_client(const Key *key, zsock_t *socket)
 
 KeyRole key_grants(const Key *key, const char *public_key)
 {
-    for (KeyRole role = KEY_VIEWER; role <= KEY_COORDINATOR; role++) {
-        g_auto(GStrv) accepted = g_key_file_get_string_list(key->file, "accept", role_names[role], NULL, NULL);
-        if (accepted && g_strv_contains((const char *const *)accepted, public_key))
-            return role;
-    }
-    return KEY_NONE;
+    return public_key ? GPOINTER_TO_INT(g_hash_table_lookup(key->grants, public_key)) : KEY_NONE;
 }
 
 const uint8_t *key_for_storage(const Key *key)

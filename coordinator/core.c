@@ -38,14 +38,22 @@ void core_save_and_free(Core *core, void *record)
     g_ptr_array_add(core->loose, record);
 }
 
-static void post(GPtrArray *letters, GBytes *peer, const void *message)
+static Letter *post(GPtrArray *letters, GBytes *peer, const void *message)
 {
-    g_ptr_array_add(letters, g_memdup2(&(Letter){g_bytes_ref(peer), message_pack(message)}, sizeof(Letter)));
+    Letter *letter = g_new(Letter, 1);
+    *letter = (Letter){.peer = g_bytes_ref(peer), .frame = message_pack(message)};
+    g_ptr_array_add(letters, letter);
+    return letter;
 }
 
 void core_send(Core *core, GBytes *peer, const void *message)
 {
     post(core->effects.letters, peer, message);
+}
+
+void core_send_once_replicated(Core *core, GBytes *peer, const void *message)
+{
+    post(core->effects.letters, peer, message)->needs_replica = core->effects.needs_replica = true;
 }
 
 void core_send_now(Core *core, GBytes *peer, const void *message)
@@ -73,7 +81,7 @@ static void settle(Core *core)
 static Effects no_effects(void)
 {
     return (Effects){g_ptr_array_new_with_free_func((GDestroyNotify)letter_free),
-                     g_ptr_array_new_with_free_func((GDestroyNotify)query_free)};
+                     g_ptr_array_new_with_free_func((GDestroyNotify)query_free), false};
 }
 
 Core *core_new(const CoreOptions *options, Findings *stored, Now now)
@@ -164,7 +172,7 @@ GPtrArray *core_urgent_letters(Core *core)
 
 bool core_has_changes(const Core *core)
 {
-    return core->changed->len || core->effects.queries->len;
+    return core->changed->len || core->effects.queries->len || core->effects.needs_replica;
 }
 
 bool core_has_effects(const Core *core)
@@ -183,6 +191,16 @@ Effects core_take_effects(Core *core, void (*save)(void *data, const void *recor
     Effects taken = core->effects;
     core->effects = no_effects();
     return taken;
+}
+
+bool core_holds_secrets(const Core *core, uint64_t id)
+{
+    const Execution *found = execution_find(core, id);
+    /* A sweep also saves steps of earlier executions, which then count as secret. */
+    FOR_EACH (const Execution, ended, core->ended)
+        if (execution_id(ended) == id)
+            found = ended;
+    return !found || !found->launch->inputs;
 }
 
 bool core_needs_resident(const Core *core)

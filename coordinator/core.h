@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Millis lease;
     bool local;
+    bool replicated; /* Redis may be replaced by a replica that lags */
     const uint8_t *storage_key;
     char **environment;       /* the coordinator's own */
     GHashTable *environments; /* of local launches, by execution id. They are not stored, so they outlive the core. */
@@ -26,6 +27,7 @@ typedef struct {
 /* A packed message for a peer, which is any bytes that the loop knows it by. */
 typedef struct {
     GBytes *peer, *frame;
+    bool needs_replica; /* it allows what cannot be repeated: drop it unless a replica has all that is saved */
 } Letter;
 
 void letter_free(Letter *letter);
@@ -43,6 +45,7 @@ void query_free(Query *query);
 
 typedef struct {
     GPtrArray *letters, *queries;
+    bool needs_replica; /* one of the letters does */
 } Effects;
 
 /* Takes what it needs from `stored`: the repository's record, if there is one, and the running executions. */
@@ -66,6 +69,9 @@ bool core_has_effects(const Core *core);
 
 /* Shows `save` each changed record, and hands over the effects. */
 Effects core_take_effects(Core *core, void (*save)(void *data, const void *record), void *data);
+
+/* For `save`: whether the execution has secrets, which its scripts may have put in any of its data. */
+bool core_holds_secrets(const Core *core, uint64_t execution_id);
 
 /* Whether it has job-scoped artifacts to call, and so needs a worker on its own host. */
 bool core_needs_resident(const Core *core);

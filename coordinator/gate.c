@@ -6,14 +6,15 @@
 #include "common/program.h"
 
 enum { CURVE_KEY_SIZE = 32, LAST_WORDS_MILLIS = 250, MOST_QUEUED = 10000 };
+enum { MOST_BINDS = 500, BIND_INTERVAL_MICROSECONDS = 10000 };
 
-bool gate_open(Gate *gate, const char *endpoint, const Key *key, GError **error)
+static bool listen_anew(Gate *gate, GError **error)
 {
-    *gate = (Gate){.router = zsock_new(ZMQ_ROUTER), .key = key};
-    if (endpoint_is_remote(endpoint)) {
-        /* With nothing at this address, CURVE would admit any key at all. */
-        gate->authenticator = zsock_new_rep("inproc://zeromq.zap.01");
-        key_apply_as_server(key, gate->router);
+    const char *endpoint = gate->endpoint;
+    zsock_destroy(&gate->router);
+    gate->router = zsock_new(ZMQ_ROUTER);
+    if (gate->authenticator) {
+        key_apply_as_server(gate->key, gate->router);
         zsock_set_zap_domain(gate->router, "batchyard");
         zsock_set_heartbeat_ivl(gate->router, 10000);
         zsock_set_heartbeat_timeout(gate->router, 600000);
@@ -29,13 +30,40 @@ bool gate_open(Gate *gate, const char *endpoint, const Key *key, GError **error)
     return bound || fail(error, "batch.config", "cannot listen on %s: %s", endpoint, zmq_strerror(zmq_errno()));
 }
 
+bool gate_open(Gate *gate, const char *endpoint, Key *key, GError **error)
+{
+    *gate = (Gate){.endpoint = endpoint, .key = key, .last_key_check = clock_monotonic()};
+    /* With nothing at this address, CURVE would admit any key at all. */
+    if (endpoint_is_remote(endpoint))
+        gate->authenticator = zsock_new_rep("inproc://zeromq.zap.01");
+    return listen_anew(gate, error);
+}
+
+bool gate_follow_key(Gate *gate, Millis now, GError **error)
+{
+    if (!gate->authenticator || now - gate->last_key_check < KEY_REFRESH_INTERVAL)
+        return true;
+    gate->last_key_check = now;
+    KeyChange change = key_refresh(gate->key);
+    if (change != KEY_UNCHANGED)
+        program_log("the key file has changed, and now applies");
+    /* ZeroMQ closes the old socket in the background, so its port may be taken for a moment. */
+    for (int tries = 0; change == KEY_PAIRS_CHANGED && !listen_anew(gate, tries < MOST_BINDS ? NULL : error); tries++) {
+        if (tries == MOST_BINDS)
+            return false;
+        g_usleep(BIND_INTERVAL_MICROSECONDS);
+    }
+    return true;
+}
+
 void gate_close(Gate *gate)
 {
     zsock_destroy(&gate->router);
     zsock_destroy(&gate->authenticator);
 }
 
-/* The ZeroMQ Authentication Protocol. The role becomes the User-Id of all that the connection sends. */
+/* The ZeroMQ Authentication Protocol. The key becomes the User-Id of all that the connection sends, so that
+ * its role is looked up for each message, and revoking it takes effect on open connections too. */
 void gate_authenticate(Gate *gate)
 {
     g_autofree char *version = NULL, *sequence = NULL, *address = NULL, *mechanism = NULL;
@@ -45,12 +73,12 @@ void gate_authenticate(Gate *gate)
                    &credentials) != 0)
         return;
     KeyRole role = KEY_NONE;
-    char public_key[CURVE_KEY_SIZE * 5 / 4 + 1];
+    char public_key[CURVE_KEY_SIZE * 5 / 4 + 1] = "";
     if (g_strcmp0(mechanism, "CURVE") == 0 && credentials && zframe_size(credentials) == CURVE_KEY_SIZE)
         role = key_grants(gate->key, zmq_z85_encode(public_key, zframe_data(credentials), CURVE_KEY_SIZE));
     if (!role)
         program_log("refused an unknown key from %s", address);
-    zsock_send(gate->authenticator, "ssssss", "1.0", sequence, role ? "200" : "400", "", key_role_name(role), "");
+    zsock_send(gate->authenticator, "ssssss", "1.0", sequence, role ? "200" : "400", "", public_key, "");
     zframe_destroy(&identity);
     zframe_destroy(&credentials);
 }
@@ -65,7 +93,7 @@ void gate_send(Gate *gate, const Letter *letter)
 void gate_send_message(Gate *gate, GBytes *peer, const void *message)
 {
     g_autoptr(GBytes) frame = message_pack(message);
-    gate_send(gate, &(Letter){peer, frame});
+    gate_send(gate, &(Letter){.peer = peer, .frame = frame});
 }
 
 void gate_refuse(Gate *gate, GBytes *peer, const Request *request, Response__Outcome outcome, const char *why)
@@ -90,7 +118,9 @@ static char *objection_to(const Request *request, KeyRole role)
                                PROTOCOL_VERSION);
     if (role == KEY_COORDINATOR || role == KEY_OPERATOR || (role == KEY_VIEWER && only_looks(request->verb)))
         return NULL;
-    return g_strdup_printf("a %s's key is not allowed to do that\nhint: Use operator.key.", key_role_name(role));
+    if (role == KEY_NONE)
+        return g_strdup("this key has been revoked");
+    return g_strdup_printf("the %s's key is not allowed to do that\nhint: Use operator.key.", key_role_name(role));
 }
 
 static bool admit(Gate *gate, Arrival *arrival, KeyRole role, const uint8_t *frame, size_t size)
@@ -120,8 +150,8 @@ bool gate_receive(Gate *gate, Arrival *arrival)
         *arrival = (Arrival){.peer = g_bytes_new(zmq_msg_data(&part), zmq_msg_size(&part))};
         while (zmq_msg_more(&part))
             zmq_msg_recv(&part, socket, 0);
-        KeyRole role = gate->authenticator ? key_role_named(zmq_msg_gets(&part, "User-Id")) : KEY_COORDINATOR;
-        admitted = role && admit(gate, arrival, role, zmq_msg_data(&part), zmq_msg_size(&part));
+        KeyRole role = gate->authenticator ? key_grants(gate->key, zmq_msg_gets(&part, "User-Id")) : KEY_COORDINATOR;
+        admitted = admit(gate, arrival, role, zmq_msg_data(&part), zmq_msg_size(&part));
         if (!admitted)
             g_bytes_unref(arrival->peer);
     }

@@ -6,12 +6,17 @@
 typedef struct {
     zsock_t *router;
     zsock_t *authenticator; /* readable when gate_authenticate() has something to do; NULL on a Unix socket */
-    const Key *key;
+    const char *endpoint;
+    Key *key;
+    Millis last_key_check;
 } Gate;
 
-bool gate_open(Gate *gate, const char *endpoint, const Key *key, GError **error);
+bool gate_open(Gate *gate, const char *endpoint, Key *key, GError **error);
 void gate_close(Gate *gate);
 void gate_authenticate(Gate *gate);
+
+/* Takes up a change of the key file. Fails if it then cannot listen again. */
+bool gate_follow_key(Gate *gate, Millis now, GError **error);
 
 /* A message that its sender's role allows. One of the two is set, and the caller frees it and the peer. */
 typedef struct {

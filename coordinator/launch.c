@@ -61,27 +61,40 @@ static const History *last_history(const Query *query)
     return dossier->histories[dossier->n_histories - 1];
 }
 
+static bool is_readable(const Dossier *dossier)
+{
+    for (size_t i = 0; i < dossier->n_histories; i++)
+        if (dossier->histories[i]->locked)
+            return false;
+    return true;
+}
+
 /* `again` is the outcome if the instance has completed. */
 static bool may_go_on(Core *core, const Query *query, Response__Outcome again)
 {
-    const ExecutionInfo *last = last_history(query)->execution->info;
-    const char *job = last->job_name;
-    uint64_t id = last->execution_id;
-    if (status_is_running(last->batch_status))
+    const Dossier *dossier = query->findings->dossier;
+    const InstanceInfo *instance = dossier->instance->info;
+    const char *job = instance->job_name;
+    uint64_t id = instance->execution_ids[instance->n_execution_ids - 1];
+    Status status = instance->batch_status;
+    if (status_is_running(status))
         return request_refuse(core, query, REFUSED,
                               "\"%s\" is already running with these parameters, as execution " ID
                               "\nhint: Follow it with: batchctl wait " ID,
                               job, id, id);
     const char *hint = "\nhint: To run it all over again as a new instance, launch it with --new.";
-    if (last->batch_status == STATUS__COMPLETED)
+    if (status == STATUS__COMPLETED)
         return request_refuse(core, query, again,
                               "\"%s\" has already completed with these parameters, as execution " ID "%s", job, id,
                               hint);
-    if (last->batch_status == STATUS__ABANDONED)
+    if (status == STATUS__ABANDONED)
         return request_refuse(core, query, REFUSED, "execution " ID " of \"%s\" was abandoned%s", id, job, hint);
-    return last->restartable ||
-           request_refuse(core, query, REFUSED, "execution " ID " is %s, and \"%s\" is not restartable%s", id,
-                          status_name(last->batch_status), job, hint);
+    if (dossier->instance->purged || !last_history(query)->execution->info->restartable)
+        return request_refuse(core, query, REFUSED, "execution " ID " is %s, and \"%s\" is not restartable%s", id,
+                              status_name(status), job, hint);
+    return is_readable(dossier) ||
+           request_refuse(core, query, REFUSED,
+                          "execution " ID " has secrets, and was stored under another coordinator.key%s", id, hint);
 }
 
 bool launch_may_restart(Core *core, const Query *query, uint64_t execution_id)
@@ -96,10 +109,10 @@ bool launch_may_restart(Core *core, const Query *query, uint64_t execution_id)
 
 static bool may_resume(Core *core, const Query *query)
 {
-    const LaunchRecord *earlier = last_history(query)->launch;
-    const Origin *was = earlier->origin, *is = query->request->launch->origin;
     if (!may_go_on(core, query, RESPONSE__OUTCOME__ALREADY_COMPLETED))
         return false;
+    const LaunchRecord *earlier = last_history(query)->launch;
+    const Origin *was = earlier->origin, *is = query->request->launch->origin;
     if (g_strcmp0(was->job_file, is->job_file) == 0 && g_strcmp0(was->deployed_name, is->deployed_name) == 0 &&
         g_str_equal(was->directory, is->directory))
         return true;

@@ -85,7 +85,7 @@ static void permit_if_just_heard(Partition *partition, Task *task)
 {
     const Core *core = partition->step->execution->core;
     const Worker *worker = partition->work.worker;
-    if (!partition->step->element->batchlet || partition->record->share->checkpoint ||
+    if (core->options.replicated || !partition->step->element->batchlet || partition->record->share->checkpoint ||
         worker->last_heard != core->now.monotonic)
         return;
     task->permitted_until = worker->clock + core->options.lease / 2;

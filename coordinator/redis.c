@@ -5,12 +5,14 @@
 
 #include "common/collections.h"
 #include "common/error.h"
+#include "common/mask.h"
+#include "coordinator/redis_url.h"
 
-enum { DEFAULT_PORT = 6379 };
+enum { SENTINEL_TIMEOUT_MICROSECONDS = 500000 };
 
 struct Redis {
-    char *url;
-    GUri *uri;
+    char *url; /* for messages */
+    RedisUrl parts;
     struct timeval timeout;
     redisContext *context;
     GError *error;
@@ -18,14 +20,11 @@ struct Redis {
 
 Redis *redis_new(const char *url, Millis timeout, GError **error)
 {
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, NULL);
-    const char *scheme = uri ? g_uri_get_scheme(uri) : "";
-    if (!g_str_equal(scheme, "unix") && !(g_str_equal(scheme, "redis") && g_uri_get_host(uri))) {
-        fail(error, "batch.config", "\"%s\" is not redis://[user:password@]HOST[:PORT][/DATABASE] or unix:PATH", url);
-        return NULL;
-    }
-    Redis *redis = g_new(Redis, 1);
-    *redis = (Redis){g_strdup(url), g_steal_pointer(&uri), {timeout / 1000, timeout % 1000 * 1000}, NULL, NULL};
+    Redis *redis = g_new0(Redis, 1);
+    redis->url = mask_text(url, NULL);
+    redis->timeout = (struct timeval){timeout / 1000, timeout % 1000 * 1000};
+    if (!redis_url_parse(url, &redis->parts, error))
+        g_clear_pointer(&redis, redis_free);
     return redis;
 }
 
@@ -33,9 +32,14 @@ void redis_free(Redis *redis)
 {
     redisFree(redis->context);
     g_clear_error(&redis->error);
-    g_uri_unref(redis->uri);
+    redis_url_clear(&redis->parts);
     g_free(redis->url);
     g_free(redis);
+}
+
+bool redis_is_replicated(const Redis *redis)
+{
+    return redis->parts.service != NULL;
 }
 
 Words *words_new(void)
@@ -124,16 +128,19 @@ bool redis_take_error(Redis *redis, GError **error)
     return false;
 }
 
+static void send_password(Redis *redis)
+{
+    redis_send(redis, "AUTH %s %s", redis->parts.user, redis->parts.password);
+}
+
 static void log_in(Redis *redis)
 {
-    const char *user = g_uri_get_user(redis->uri), *password = g_uri_get_password(redis->uri);
-    const char *database = g_uri_get_host(redis->uri) ? g_uri_get_path(redis->uri) : "";
-    if (password) {
-        redis_send(redis, "AUTH %s %s", user && *user ? user : "default", password);
+    if (redis->parts.password) {
+        send_password(redis);
         freeReplyObject(redis_receive(redis));
     }
-    if (strlen(database) > 1) {
-        redis_send(redis, "SELECT %s", database + 1);
+    if (redis->parts.database) {
+        redis_send(redis, "SELECT %s", redis->parts.database);
         freeReplyObject(redis_receive(redis));
     }
 }
@@ -164,22 +171,58 @@ static bool check_durability(Redis *redis, GError **error)
                 redis->url, needed);
 }
 
+static bool dial(Redis *redis, const RedisAddress *address, struct timeval timeout, GError **error)
+{
+    redisFree(redis->context);
+    redis->context = address->port ? redisConnectWithTimeout(address->host, address->port, timeout)
+                                   : redisConnectUnixWithTimeout(address->host, timeout);
+    if (!redis->context->err) {
+        redisSetTimeout(redis->context, timeout);
+        return true;
+    }
+    fail(error, "batch.transient", "cannot reach Redis at %s: %s", redis->url, redis->context->errstr);
+    g_clear_pointer(&redis->context, redisFree);
+    return false;
+}
+
+/* A Sentinel need not have the password that Redis has, so its answer to that is ignored. */
+static redisReply *ask_sentinel(Redis *redis, const RedisAddress *sentinel)
+{
+    if (!dial(redis, sentinel, (struct timeval){.tv_usec = SENTINEL_TIMEOUT_MICROSECONDS}, NULL))
+        return NULL;
+    if (redis->parts.password) {
+        send_password(redis);
+        freeReplyObject(receive(redis, true));
+    }
+    redis_send(redis, "SENTINEL get-master-addr-by-name %s", redis->parts.service);
+    redisReply *primary = redis_receive(redis);
+    redis_take_error(redis, NULL);
+    return primary;
+}
+
+static bool dial_primary(Redis *redis, GError **error)
+{
+    for (guint i = 0; i < redis->parts.addresses->len; i++) {
+        g_autoptr(redisReply) reply = ask_sentinel(redis, &g_array_index(redis->parts.addresses, RedisAddress, i));
+        if (!reply || reply->elements != 2)
+            continue;
+        RedisAddress primary = {reply->element[0]->str, (int)g_ascii_strtoll(reply->element[1]->str, NULL, 10)};
+        /* One that is a replica by now refuses our first write, and we come here again. */
+        if (dial(redis, &primary, redis->timeout, NULL))
+            return true;
+    }
+    g_clear_pointer(&redis->context, redisFree);
+    return fail(error, "batch.transient", "no Sentinel of %s names a primary that answers", redis->url);
+}
+
 bool redis_connect(Redis *redis, GError **error)
 {
     if (redis->context)
         return true;
-    const char *host = g_uri_get_host(redis->uri);
-    int port = g_uri_get_port(redis->uri);
-    if (g_str_equal(g_uri_get_scheme(redis->uri), "unix"))
-        redis->context = redisConnectUnixWithTimeout(g_uri_get_path(redis->uri), redis->timeout);
-    else
-        redis->context = redisConnectWithTimeout(host, port > 0 ? port : DEFAULT_PORT, redis->timeout);
-    if (redis->context->err) {
-        fail(error, "batch.transient", "cannot reach Redis at %s: %s", redis->url, redis->context->errstr);
-        g_clear_pointer(&redis->context, redisFree);
+    if (!(redis_is_replicated(redis)
+              ? dial_primary(redis, error)
+              : dial(redis, &g_array_index(redis->parts.addresses, RedisAddress, 0), redis->timeout, error)))
         return false;
-    }
-    redisSetTimeout(redis->context, redis->timeout);
     log_in(redis);
     if (check_durability(redis, error))
         return true;

@@ -8,9 +8,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisReply, freeReplyObject)
 
 typedef struct Redis Redis;
 
-/* Reads redis://[[user]:password@]host[:port][/database] or unix:PATH. It does not connect yet. */
+/* See redis_url.h. It does not connect yet. */
 Redis *redis_new(const char *url, Millis timeout, GError **error);
 void redis_free(Redis *redis);
+
+/* Whether Sentinels may put a replica in its place. */
+bool redis_is_replicated(const Redis *redis);
 
 /* Does nothing if it is connected. Fails with batch.config if trying again cannot help. */
 bool redis_connect(Redis *redis, GError **error);

@@ -6,7 +6,9 @@
 
 #include "common/collections.h"
 #include "common/error.h"
+#include "common/limits.h"
 #include "common/program.h"
+#include "coordinator/journal.h"
 
 /* KEYS are the leader and the lease; ARGV the token, our name, the lease's length, and whether we may succeed a
  * namesake at once. The leader's key has no expiry, so one whose lease ran out unnoticed can simply go on. */
@@ -20,18 +22,23 @@ static const char lead_script[] =
     "return 1";
 
 /* Every write goes through this check, so a coordinator that has been replaced changes nothing. */
-static const char save_script[] = "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end "
-                                  "redis.call('SET', KEYS[2], ARGV[2], 'PX', ARGV[3]) "
-                                  "local at, last = 5, #ARGV "
-                                  "while at <= last do "
-                                  "  local count = tonumber(ARGV[at]) "
-                                  "  redis.call(unpack(ARGV, at + 1, at + count)) "
-                                  "  at = at + count + 1 "
-                                  "end "
-                                  "return 1";
+static const char save_script[] =
+    "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end "
+    "redis.call('SET', KEYS[2], ARGV[2], 'PX', ARGV[3]) "
+    "local at, last = 5, #ARGV "
+    "while at <= last do "
+    "  local count = tonumber(ARGV[at]) "
+    "  if ARGV[at + 1] ~= '" DELETE_UNLESS_EXISTS "' then redis.call(unpack(ARGV, at + 1, at + count)) "
+    "  elseif redis.call('EXISTS', ARGV[at + 3]) == 0 then redis.call('DEL', ARGV[at + 2]) end "
+    "  at = at + count + 1 "
+    "end "
+    "return 1";
 
 static const char resign_script[] = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[2]) end "
                                     "return 0";
+
+#define JOURNAL_ROOM (32 * MEBIBYTE)
+enum { LONGEST_WAIT_FOR_REPLICA = 100 };
 
 struct Repository {
     Redis *redis;
@@ -39,6 +46,10 @@ struct Repository {
     uint64_t token;
     Millis lease;
     bool has_asked; /* only a coordinator that has just started can be the successor of its namesake */
+    bool stood_by;  /* another led when we last could tell */
+    Millis bid_from;
+    Journal journal;
+    const uint8_t *storage_key;
     GAsyncQueue *errands, *done;
     int doorbell;
     GThread *thread;
@@ -61,7 +72,7 @@ void errand_free(Errand *errand)
     g_free(errand);
 }
 
-static bool run_script(Repository *repository, const char *script, Errand *errand)
+static bool run_script(Repository *repository, const char *script, const Words *commands)
 {
     g_autoptr(GPtrArray) words = words_new();
     const char *fixed[] = {"EVAL", script, "2", KEY("leader"), KEY("lease")};
@@ -71,27 +82,61 @@ static bool run_script(Repository *repository, const char *script, Errand *erran
     words_add(words, "%s", repository->name);
     words_add(words, "%" G_GINT64_FORMAT, repository->lease);
     words_add(words, "%d", !repository->has_asked);
-    g_ptr_array_extend_and_steal(words, g_steal_pointer(&errand->commands));
+    FOR_EACH (GBytes, word, commands)
+        words_add_bytes(words, g_bytes_ref(word));
     redis_send_words(repository->redis, words);
     g_autoptr(redisReply) reply = redis_receive(repository->redis);
     return reply->type == REDIS_REPLY_INTEGER && reply->integer == 1;
 }
 
+static bool write_back(Repository *repository)
+{
+    uint64_t mark = store_find_mark(repository->redis);
+    if (!redis_is_well(repository->redis))
+        return false;
+    g_autoptr(GPtrArray) lacking = journal_since(&repository->journal, mark);
+    if (lacking->len)
+        program_log("writing back %u groups of changes that Redis lacks", lacking->len);
+    FOR_EACH (const Words, commands, lacking)
+        if (!run_script(repository, save_script, commands))
+            return false;
+    return true;
+}
+
 static void lead(Repository *repository, Errand *errand)
 {
-    if (!redis_connect(repository->redis, &errand->error))
+    Redis *redis = repository->redis;
+    if (!redis_connect(redis, &errand->error)) {
+        /* The one that led may have changes to write back, so it gets the first chance when Redis returns. */
+        if (repository->stood_by)
+            repository->bid_from = clock_monotonic() + repository->lease;
         return;
-    errand->leading = run_script(repository, lead_script, errand);
-    repository->has_asked |= redis_is_well(repository->redis);
+    }
+    if (clock_monotonic() < repository->bid_from)
+        return;
+    errand->leading = run_script(repository, lead_script, errand->commands) && write_back(repository);
+    if (redis_is_well(redis)) {
+        repository->has_asked = true;
+        repository->stood_by = !errand->leading;
+    } else if (repository->stood_by) {
+        repository->bid_from = clock_monotonic() + repository->lease;
+    }
     if (errand->leading)
-        errand->stored = store_find_running(repository->redis);
+        errand->stored = store_find_running(&(Store){redis, repository->storage_key});
+}
+
+static bool wait_for_replica(Repository *repository)
+{
+    redis_send(repository->redis, "WAIT 1 %d", (int)CLAMP(repository->lease / 10, 1, LONGEST_WAIT_FOR_REPLICA));
+    g_autoptr(redisReply) replicas = redis_receive(repository->redis);
+    return replicas->type == REDIS_REPLY_INTEGER && replicas->integer >= 1;
 }
 
 /* A damaged record fails the request that met it, and no other. */
 static void answer(Repository *repository, Query *query)
 {
     Redis *redis = repository->redis;
-    query->findings = store_find(redis, query);
+    query->findings = store_find(&(Store){redis, repository->storage_key}, query);
     GError *error = NULL;
     if (redis_take_error(redis, &error))
         return;
@@ -107,7 +152,10 @@ static void save(Repository *repository, Errand *errand)
 {
     /* Reading needs no lease, and what waits on it alone should not wait for a sync. */
     bool only_reads = !errand->commands->len && errand->effects.queries->len && !errand->renews;
-    errand->leading = only_reads || run_script(repository, save_script, errand);
+    if (errand->commands->len && repository->journal.room)
+        journal_add(&repository->journal, errand->commands);
+    errand->leading = only_reads || run_script(repository, save_script, errand->commands);
+    errand->replicated = errand->leading && errand->effects.needs_replica && wait_for_replica(repository);
     FOR_EACH (Query, query, errand->effects.queries)
         if (errand->leading)
             answer(repository, query);
@@ -119,7 +167,7 @@ static void *serve(void *data)
     for (;;) {
         Errand *errand = g_async_queue_pop(repository->errands);
         if (errand->kind == ERRAND_RESIGN) {
-            run_script(repository, resign_script, errand);
+            run_script(repository, resign_script, errand->commands);
             errand_free(errand);
             return NULL;
         }
@@ -134,13 +182,16 @@ static void *serve(void *data)
     }
 }
 
-Repository *repository_start(Redis *redis, const char *name, Millis lease)
+Repository *repository_start(Redis *redis, const char *name, const CoreOptions *options)
 {
     Repository *repository = g_new(Repository, 1);
     *repository = (Repository){.redis = redis,
                                .name = g_strdup(name),
                                .token = random_id(),
-                               .lease = lease,
+                               .lease = options->lease,
+                               .storage_key = options->storage_key,
+                               /* Local mode has no replica to fail over to. */
+                               .journal = {.room = options->local ? 0 : JOURNAL_ROOM},
                                .errands = g_async_queue_new(),
                                .done = g_async_queue_new_full((GDestroyNotify)errand_free),
                                .doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -156,6 +207,7 @@ void repository_stop(Repository *repository)
     g_async_queue_unref(repository->done);
     close(repository->doorbell);
     redis_free(repository->redis);
+    journal_clear(&repository->journal);
     g_free(repository->name);
     g_free(repository);
 }

@@ -12,6 +12,7 @@ typedef struct {
     Millis sent_at;
 
     GError *error;
+    bool replicated;  /* a replica has all that is saved; asked only if a letter needs it */
     bool leading;     /* false if another coordinator has the lease */
     Findings *stored; /* on taking the lead */
 } Errand;
@@ -23,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Errand, errand_free)
 typedef struct Repository Repository;
 
 /* Takes the connection. `name` is the same for a coordinator and the one that is started in its place. */
-Repository *repository_start(Redis *redis, const char *name, Millis lease);
+Repository *repository_start(Redis *redis, const char *name, const CoreOptions *options);
 void repository_stop(Repository *repository);
 
 /* Takes the errand, and hands it back when the descriptor is readable. */

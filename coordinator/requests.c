@@ -2,6 +2,7 @@
 
 #include "coordinator/launch.h"
 #include "coordinator/lifecycle.h"
+#include "coordinator/purge.h"
 #include "coordinator/vault.h"
 #include "coordinator/workers.h"
 
@@ -113,7 +114,8 @@ static void recall(Core *core, const Query *query)
 static bool changes_an_instance(const Request *request)
 {
     return request->verb == REQUEST__VERB__LAUNCH || request->verb == REQUEST__VERB__ABANDON ||
-           request->verb == REQUEST__VERB__DEPLOY || request->verb == REQUEST__VERB__RECALL;
+           request->verb == REQUEST__VERB__DEPLOY || request->verb == REQUEST__VERB__RECALL ||
+           request->verb == REQUEST__VERB__PURGE;
 }
 
 static void answer_from_records(Core *core, Query *query)
@@ -141,6 +143,10 @@ static void answer_from_records(Core *core, Query *query)
         break;
     case REQUEST__VERB__RECALL:
         recall(core, query);
+        break;
+    case REQUEST__VERB__PURGE:
+        purge_page(core, query);
+        reply(core, query, query->findings->listing);
         break;
     case REQUEST__VERB__LOGS:
         show_log(core, query);
@@ -182,6 +188,20 @@ static void list_workers(Core *core, const Query *query)
     reply(core, query, &page);
 }
 
+static void drain(Core *core, const Query *query)
+{
+    g_autoptr(Response) response = message_new(&response__descriptor);
+    const char *name = query->request->name ? query->request->name : "";
+    if (core->options.local)
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
+                       "local mode needs its worker\nhint: To end it, use: batchctl down");
+    else if (workers_drain(core, name, response))
+        reply(core, query, response);
+    else
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
+                       "there is no worker \"%s\"\nhint: See: batchctl workers", name);
+}
+
 static void shut_down(Core *core, const Query *query)
 {
     if (!core->options.local) {
@@ -206,6 +226,9 @@ static bool answer_from_memory(Core *core, Query *query)
     switch (request->verb) {
     case REQUEST__VERB__WORKERS:
         list_workers(core, query);
+        return true;
+    case REQUEST__VERB__DRAIN:
+        drain(core, query);
         return true;
     case REQUEST__VERB__SHUT_DOWN:
         shut_down(core, query);

@@ -49,7 +49,7 @@ static void update_lane(Lane *lane)
 
 static bool takes_work(const Worker *worker)
 {
-    return worker->heartbeat && !worker->heartbeat->draining;
+    return worker->heartbeat && !worker->draining;
 }
 
 void scheduler_update_worker(Core *core, Worker *worker)

@@ -13,6 +13,7 @@ typedef struct {
     Millis clock; /* its own, when it sent what we last heard */
     GPtrArray *work;
     unsigned busy; /* slots */
+    bool draining;
     GList free_link;
 } Worker;
 

@@ -32,7 +32,7 @@ typedef struct {
     GArray *early;   /* arrivals that wait a moment for us to lead */
     char *situation; /* why we do not, as last logged */
     Millis renewed_at, next_bid, next_tick, last_busy, waiting_since;
-    bool done;
+    bool lacks_replica, done;
     GError *fatal;
 } Server;
 
@@ -106,6 +106,18 @@ static void send_letters(Server *server, GPtrArray *letters)
     g_ptr_array_set_size(letters, 0);
 }
 
+static void heed_replica(Server *server, Errand *errand)
+{
+    if (server->lacks_replica == errand->replicated)
+        program_log(errand->replicated ? "a replica of Redis is in step again"
+                                       : "no replica of Redis is in step; batchlets and plain writers wait for one");
+    server->lacks_replica = !errand->replicated;
+    GPtrArray *letters = errand->effects.letters;
+    for (guint i = letters->len; server->lacks_replica && i-- > 0;)
+        if (((const Letter *)letters->pdata[i])->needs_replica)
+            g_ptr_array_remove_index(letters, i);
+}
+
 static void finish_errand(Server *server)
 {
     g_autoptr(Errand) errand = repository_receive(server->repository);
@@ -125,6 +137,8 @@ static void finish_errand(Server *server)
     } else {
         if (errand->renews)
             server->renewed_at = errand->sent_at;
+        if (errand->effects.needs_replica)
+            heed_replica(server, errand);
         send_letters(server, errand->effects.letters);
         GPtrArray *queries = errand->effects.queries;
         while (queries->len)
@@ -132,9 +146,14 @@ static void finish_errand(Server *server)
     }
 }
 
-static void encode(void *commands, const void *record)
+static bool holds_secrets(const void *core, uint64_t execution_id)
 {
-    store_encode(commands, record);
+    return core_holds_secrets(core, execution_id);
+}
+
+static void encode(void *encoder, const void *record)
+{
+    store_encode(encoder, record);
 }
 
 /* While one group is being saved the next one grows, so under load many changes share a sync. */
@@ -147,7 +166,8 @@ static void flush(Server *server)
         return;
     bool needs_redis = renewal_due || core_has_changes(core);
     g_autoptr(Errand) errand = errand_new(ERRAND_SAVE);
-    errand->effects = core_take_effects(core, encode, errand->commands);
+    Encoder encoder = {errand->commands, server->core_options.storage_key, holds_secrets, core};
+    errand->effects = core_take_effects(core, encode, &encoder);
     errand->renews = renewal_due || errand->commands->len;
     server->errand_out = needs_redis;
     if (needs_redis)
@@ -218,6 +238,8 @@ static void turn(Server *server)
         serve_as_leader(server);
     else
         serve_as_standby(server);
+    if (!server->fatal)
+        gate_follow_key(&server->gate, clock_monotonic(), &server->fatal);
     Millis idle_exit = server->options->idle_exit;
     server->done |= idle_exit && server->core && clock_monotonic() - server->last_busy >= idle_exit;
 }
@@ -230,12 +252,13 @@ static void serve(Server *server, Redis *redis)
     g_autoptr(GHashTable) environments = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, message_free);
     server->core_options = (CoreOptions){.lease = options->lease,
                                          .local = options->local,
+                                         .replicated = redis_is_replicated(redis),
                                          .storage_key = key_for_storage(options->key),
                                          .environment = environ,
                                          .environments = environments,
                                          .random = random_id,
                                          .log = program_log};
-    server->repository = repository_start(redis, name, options->lease);
+    server->repository = repository_start(redis, name, &server->core_options);
     server->early = g_array_new(false, false, sizeof(Arrival));
     server->last_busy = server->waiting_since = clock_monotonic();
     while (!server->done && !server->fatal)

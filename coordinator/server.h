@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *listen, *redis, *key_file;
-    const Key *key;
+    Key *key;
     Millis lease;
     Millis idle_exit; /* 0: never */
     bool local;

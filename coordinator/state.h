@@ -30,6 +30,7 @@ struct Core {
 void core_save(Core *core, void *record);
 void core_save_and_free(Core *core, void *record);
 void core_send(Core *core, GBytes *peer, const void *message);
+void core_send_once_replicated(Core *core, GBytes *peer, const void *message);
 void core_send_now(Core *core, GBytes *peer, const void *message);
 
 /* Runs `action` before the event ends, but not from within the caller, so that no part is ever reentered. */

@@ -1,10 +1,11 @@
 #include "common/error.h"
 #include "common/limits.h"
 #include "coordinator/store.h"
+#include "coordinator/vault.h"
 
 #define ID "%" G_GUINT64_FORMAT
 
-enum { LONGEST_PAGE = 100000 };
+enum { LONGEST_PAGE = 100000, PURGE_PAGE = 100 };
 
 static void complain(Redis *redis, const char *what)
 {
@@ -44,24 +45,43 @@ static int compare_fields(const void *left, const void *right)
     return strcmp((*(redisReply *const *)left)->str, (*(redisReply *const *)right)->str);
 }
 
-static void add_to_history(Redis *redis, History *history, char kind, const redisReply *value)
+/* Returns false if they were locked with another key. */
+static bool unlock(const Store *store, Binary *bytes)
 {
-    if (kind == 'x')
-        history->execution = unpack(redis, value, &execution_record__descriptor);
-    else if (kind == 'l')
-        history->launch = unpack(redis, value, &launch_record__descriptor);
-    else if (kind == 'c')
-        APPEND(history, cursors, unpack(redis, value, &cursor_record__descriptor));
-    else if (kind == 's')
-        APPEND(history, steps, unpack(redis, value, &step_record__descriptor));
-    else if (kind == 'p')
-        APPEND(history, partitions, unpack(redis, value, &partition_record__descriptor));
-    else if (kind == 'n')
-        APPEND(history, notes, unpack(redis, value, &note_record__descriptor));
+    GBytes *plain = vault_unlock(bytes->data, bytes->len, store->key);
+    g_free(bytes->data);
+    *bytes = (Binary){0};
+    if (plain)
+        bytes->data = g_bytes_unref_to_data(plain, &bytes->len);
+    return plain != NULL;
 }
 
-static History *find_history(Redis *redis, uint64_t id)
+static void add_to_history(const Store *store, History *history, char kind, const redisReply *stored)
 {
+    Redis *redis = store->redis;
+    g_autoptr(GBytes) plain = vault_unlock(stored->str, stored->len, store->key);
+    history->locked |= !plain;
+    if (!plain)
+        return;
+    redisReply value = {0};
+    value.str = (char *)g_bytes_get_data(plain, &value.len);
+    if (kind == 'x')
+        history->execution = unpack(redis, &value, &execution_record__descriptor);
+    else if (kind == 'l')
+        history->launch = unpack(redis, &value, &launch_record__descriptor);
+    else if (kind == 'c')
+        APPEND(history, cursors, unpack(redis, &value, &cursor_record__descriptor));
+    else if (kind == 's')
+        APPEND(history, steps, unpack(redis, &value, &step_record__descriptor));
+    else if (kind == 'p')
+        APPEND(history, partitions, unpack(redis, &value, &partition_record__descriptor));
+    else if (kind == 'n')
+        APPEND(history, notes, unpack(redis, &value, &note_record__descriptor));
+}
+
+static History *find_history(const Store *store, uint64_t id)
+{
+    Redis *redis = store->redis;
     redis_send(redis, "HGETALL " KEY("execution:" ID), id);
     g_autoptr(redisReply) reply = redis_receive(redis);
     if (!reply->elements)
@@ -69,36 +89,49 @@ static History *find_history(Redis *redis, uint64_t id)
     qsort(reply->element, reply->elements / 2, 2 * sizeof(redisReply *), compare_fields);
     History *history = message_new(&history__descriptor);
     for (size_t i = 0; i < reply->elements; i += 2)
-        add_to_history(redis, history, reply->element[i]->str[0], reply->element[i + 1]);
-    if (history->execution && history->launch)
+        add_to_history(store, history, reply->element[i]->str[0], reply->element[i + 1]);
+    if (history->execution && history->launch) {
+        history->locked |= !unlock(store, &history->execution->job_persistent);
+        /* Some of its steps would say less than none. */
+        if (history->locked) {
+            CLEAR_MESSAGES(history, steps);
+            CLEAR_MESSAGES(history, partitions);
+            CLEAR_MESSAGES(history, notes);
+        }
         return history;
+    }
     complain(redis, "execution");
     message_free(history);
     return NULL;
 }
 
-static void find_bundle(Redis *redis, const char *hash, Dossier *dossier)
+static void find_bundle(const Store *store, const char *hash, Dossier *dossier)
 {
+    Redis *redis = store->redis;
     redis_send(redis, "GET " KEY("bundle:%s"), hash);
     g_autoptr(redisReply) reply = redis_receive(redis);
     set_binary(&dossier->bundle, reply->str, reply->len);
+    unlock(store, &dossier->bundle);
 }
 
-static Dossier *find_dossier(Redis *redis, uint64_t instance_id, bool with_bundle)
+static Dossier *find_dossier(const Store *store, uint64_t instance_id, bool with_bundle)
 {
+    Redis *redis = store->redis;
     Dossier *dossier = message_new(&dossier__descriptor);
     redis_send(redis, "GET " KEY("instance:" ID), instance_id);
     dossier->instance = receive_record(redis, &instance_record__descriptor);
+    if (dossier->instance && dossier->instance->purged)
+        return dossier;
     const History *last = NULL;
     for (size_t i = 0; dossier->instance && i < dossier->instance->info->n_execution_ids; i++) {
-        APPEND(dossier, histories, find_history(redis, dossier->instance->info->execution_ids[i]));
+        APPEND(dossier, histories, find_history(store, dossier->instance->info->execution_ids[i]));
         if (!(last = dossier->histories[i]))
             break;
     }
     if (!last)
         complain(redis, "instance");
     else if (with_bundle)
-        find_bundle(redis, last->launch->bundle_hash, dossier);
+        find_bundle(store, last->launch->bundle_hash, dossier);
     return dossier;
 }
 
@@ -116,8 +149,9 @@ static ExecutionRecord *receive_execution(Redis *redis)
     return record;
 }
 
-Findings *store_find_running(Redis *redis)
+Findings *store_find_running(const Store *store)
 {
+    Redis *redis = store->redis;
     Findings *findings = message_new(&findings__descriptor);
     redis_send(redis, "GET " KEY("repository"));
     findings->repository = receive_record(redis, &repository_record__descriptor);
@@ -134,7 +168,7 @@ Findings *store_find_running(Redis *redis)
             redis_send(redis, "HGET " KEY("execution:%s") " x", ids->element[i]->str);
             g_autoptr(ExecutionRecord) record = receive_execution(redis);
             if (record)
-                APPEND(findings, running, find_dossier(redis, record->info->instance_id, true));
+                APPEND(findings, running, find_dossier(store, record->info->instance_id, true));
         }
     }
     if (findings->n_running && redis_is_well(redis))
@@ -231,56 +265,73 @@ static void list_log(Redis *redis, const Request *request, Findings *findings)
     }
 }
 
-static void find_with_instance(Redis *redis, uint64_t execution_id, bool with_bundle, Findings *findings)
+static void find_with_instance(const Store *store, uint64_t execution_id, bool with_bundle, Findings *findings)
 {
-    findings->history = find_history(redis, execution_id);
+    findings->history = find_history(store, execution_id);
     if (findings->history)
-        findings->dossier = find_dossier(redis, findings->history->launch->instance_id, with_bundle);
+        findings->dossier = find_dossier(store, findings->history->launch->instance_id, with_bundle);
 }
 
-static void find_for_launch(Redis *redis, const Query *query, Findings *findings)
+static void find_for_launch(const Store *store, const Query *query, Findings *findings)
 {
+    Redis *redis = store->redis;
     const Request *request = query->request;
     redis_send(redis, "GET " KEY("request:" ID), request->id);
     redis_send(redis, "HGET " KEY("names") " %s", query->instance_name);
     uint64_t launched = receive_id(redis), instance = receive_id(redis);
     findings->repeated = launched != 0;
     if (launched)
-        findings->history = find_history(redis, launched);
+        findings->history = find_history(store, launched);
     else if (request->launch->restart_of)
-        find_with_instance(redis, request->launch->restart_of, false, findings);
+        find_with_instance(store, request->launch->restart_of, false, findings);
     else if (instance && !request->launch->fresh)
-        findings->dossier = find_dossier(redis, instance, false);
+        findings->dossier = find_dossier(store, instance, false);
 }
 
-static void find_deployment(Redis *redis, const char *name, Findings *findings)
+static void find_deployment(const Store *store, const char *name, Findings *findings)
 {
+    Redis *redis = store->redis;
     redis_send(redis, "HGET " KEY("deployments") " %s", name ? name : "");
     g_autoptr(redisReply) hash = redis_receive(redis);
     if (hash->str)
-        find_bundle(redis, hash->str, findings->dossier = message_new(&dossier__descriptor));
+        find_bundle(store, hash->str, findings->dossier = message_new(&dossier__descriptor));
 }
 
-Findings *store_find(Redis *redis, const Query *query)
+static void find_page_to_purge(const Store *store, uint64_t after, Findings *findings)
 {
+    redis_send(store->redis, "ZRANGEBYSCORE " KEY("instances:") " (" ID " +inf LIMIT 0 %d", after, PURGE_PAGE);
+    g_autoptr(redisReply) ids = redis_receive(store->redis);
+    for (size_t i = 0; i < ids->elements; i++)
+        APPEND(findings, instances, find_dossier(store, id_in(ids->element[i]), false));
+}
+
+uint64_t store_find_mark(Redis *redis)
+{
+    redis_send(redis, "GET " KEY("mark"));
+    return receive_id(redis);
+}
+
+Findings *store_find(const Store *store, const Query *query)
+{
+    Redis *redis = store->redis;
     const Request *request = query->request;
     Findings *findings = message_new(&findings__descriptor);
     if (query->job || request->name)
         findings->job = find_job(redis, query->job ? query->job->id : request->name);
     switch (request->verb) {
     case REQUEST__VERB__LAUNCH:
-        find_for_launch(redis, query, findings);
+        find_for_launch(store, query, findings);
         break;
     case REQUEST__VERB__STATUS:
     case REQUEST__VERB__STOP:
-        findings->history = find_history(redis, request->execution_id);
+        findings->history = find_history(store, request->execution_id);
         break;
     case REQUEST__VERB__ABANDON:
     case REQUEST__VERB__RECALL:
         if (request->execution_id)
-            find_with_instance(redis, request->execution_id, true, findings);
+            find_with_instance(store, request->execution_id, true, findings);
         else
-            find_deployment(redis, request->name, findings);
+            find_deployment(store, request->name, findings);
         break;
     case REQUEST__VERB__JOBS:
         list_jobs(redis, request, findings);
@@ -290,6 +341,9 @@ Findings *store_find(Redis *redis, const Query *query)
         break;
     case REQUEST__VERB__EXECUTIONS:
         list_executions(redis, request, findings->listing);
+        break;
+    case REQUEST__VERB__PURGE:
+        find_page_to_purge(store, request->offset, findings);
         break;
     case REQUEST__VERB__LOGS:
         list_log(redis, request, findings);

@@ -421,7 +421,7 @@ static void advance(void *data)
         leave(cursor);
         break;
     case PHASE(SWEEPING):
-        if (cursor->record->ending >= ENDING(STOP))
+        if (cursor->record->ending >= ENDING(STOP) && cursor->execution->record->info->restartable)
             conclude(cursor->execution);
         else if (!cursor->execution->sweeping)
             walk_sweep(cursor->execution);

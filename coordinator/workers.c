@@ -94,6 +94,17 @@ static void mask_report(Report *report, const Inputs *inputs)
     mask_field(&report->result, inputs);
 }
 
+/* The last ack lets a batchlet or a plain writer act, and a failover must not forget that. It goes alone, since it is
+ * dropped while no replica answers; the report then comes again. */
+static void hold_back(Core *core, const Worker *worker, ToWorker *reply)
+{
+    ToWorker message = TO_WORKER__INIT;
+    message.lease = (uint32_t)core->options.lease;
+    message.n_acks = 1;
+    message.acks = &reply->acks[--reply->n_acks];
+    core_send_once_replicated(core, worker->peer, &message);
+}
+
 static void take_report(Core *core, Worker *worker, Report *report, ToWorker *reply, Arena *arena)
 {
     Work *work = find_work(core, worker, report->attempt);
@@ -107,6 +118,9 @@ static void take_report(Core *core, Worker *worker, Report *report, ToWorker *re
         work_end(work, report);
     else if (work->type->progress)
         work->type->progress(work, report, ack, arena);
+    if (core->options.replicated && report->waiting && report->writer_kind == WRITER_KIND__PLAIN && work->worker &&
+        work->kind == TASK__KIND__RUN)
+        hold_back(core, worker, reply);
 }
 
 static void send_bundle(Core *core, const Worker *worker, const char *hash)
@@ -128,6 +142,7 @@ static void converse(Core *core, Worker *worker, FromWorker *message, bool beat)
 {
     g_auto(Arena) arena = {0};
     ToWorker reply = TO_WORKER__INIT;
+    reply.drain = worker->draining;
     reply.acks = ARENA_NEW(&arena, Ack *, message->n_reports + worker->heartbeat->n_attempts);
     Execution *logging = message->n_log ? execution_find(core, message->log_execution_id) : NULL;
     if (logging)
@@ -162,6 +177,7 @@ void workers_hear(Core *core, GBytes *peer, FromWorker *message)
     worker->peer = g_bytes_ref(peer);
     if (beat) {
         message_replace((void **)&worker->heartbeat, g_steal_pointer(&message->heartbeat));
+        worker->draining |= worker->heartbeat->draining;
         scheduler_update_worker(core, worker);
     }
     converse(core, worker, message, beat);
@@ -178,22 +194,45 @@ void workers_tick(Core *core)
     }
 }
 
+static bool is_shown(const Worker *worker)
+{
+    return worker->heartbeat && worker->heartbeat->slots;
+}
+
+static void add_info(const Worker *worker, Response *response)
+{
+    const Heartbeat *heartbeat = worker->heartbeat;
+    WorkerInfo info = WORKER_INFO__INIT;
+    info.name = worker->name;
+    info.host = heartbeat->host;
+    info.slots = heartbeat->slots;
+    info.busy = worker->busy;
+    info.n_labels = heartbeat->n_labels;
+    info.labels = heartbeat->labels;
+    info.join_time = worker->join_time;
+    info.draining = worker->draining;
+    APPEND(response, workers, message_copy(&info));
+}
+
+bool workers_drain(Core *core, const char *name, Response *response)
+{
+    FOR_EACH (Worker, worker, core->scheduler.workers) {
+        if (!is_shown(worker) || g_strcmp0(worker->name, name) != 0)
+            continue;
+        worker->draining = true;
+        scheduler_update_worker(core, worker);
+        ToWorker message = TO_WORKER__INIT;
+        message.drain = true;
+        worker_send(core, worker, &message);
+        add_info(worker, response);
+        return true;
+    }
+    return false;
+}
+
 void workers_list(const Core *core, Response *response)
 {
-    for (guint i = core->scheduler.workers->len; i-- > 0;) {
-        const Worker *worker = core->scheduler.workers->pdata[i];
-        const Heartbeat *heartbeat = worker->heartbeat;
-        if (!heartbeat || !heartbeat->slots)
-            continue;
-        WorkerInfo info = WORKER_INFO__INIT;
-        info.name = worker->name;
-        info.host = heartbeat->host;
-        info.slots = heartbeat->slots;
-        info.busy = worker->busy;
-        info.n_labels = heartbeat->n_labels;
-        info.labels = heartbeat->labels;
-        info.join_time = worker->join_time;
-        info.draining = heartbeat->draining;
-        APPEND(response, workers, message_copy(&info));
-    }
+    for (guint i = core->scheduler.workers->len; i-- > 0;)
+        if (is_shown(core->scheduler.workers->pdata[i]))
+            add_info(core->scheduler.workers->pdata[i], response);
 }

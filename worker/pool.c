@@ -38,10 +38,12 @@ static bool is_idle(const Executor *executor)
     return !executor->attempt && !executor->retired && !executor->channel.closed;
 }
 
-static Executor *find_idle(const Pool *pool, uint64_t execution_id, bool resident)
+/* The files are compared too, since a Redis that was restored from a backup gives out old ids again. */
+static Executor *find_idle(const Pool *pool, uint64_t execution_id, const CachedBundle *bundle, bool resident)
 {
     FOR_EACH (Executor, executor, pool->executors)
-        if (is_idle(executor) && executor->execution_id == execution_id && executor->resident == resident)
+        if (is_idle(executor) && executor->execution_id == execution_id && executor->bundle == bundle &&
+            executor->resident == resident)
             return executor;
     return NULL;
 }
@@ -69,9 +71,9 @@ Executor *pool_start_task(Pool *pool, Task *task, CachedBundle *bundle, bool pau
     ToExecutor message = TO_EXECUTOR__INIT;
     message.task = task;
     message.paused = paused;
-    Executor *executor = find_idle(pool, task->execution_id, resident);
+    Executor *executor = find_idle(pool, task->execution_id, bundle, resident);
     if (!executor) {
-        executor = find_idle(pool, 0, false);
+        executor = find_idle(pool, 0, NULL, false);
         if (!executor && !(executor = spawn(pool, error)))
             return NULL;
         retire_surplus(pool);
@@ -90,7 +92,7 @@ Executor *pool_start_task(Pool *pool, Task *task, CachedBundle *bundle, bool pau
 
 void pool_keep_spare(Pool *pool)
 {
-    if (!find_idle(pool, 0, false))
+    if (!find_idle(pool, 0, NULL, false))
         spawn(pool, NULL);
 }
 

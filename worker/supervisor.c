@@ -17,7 +17,7 @@ typedef struct {
     int signals;
     Attempts attempts;
     uint64_t session;
-    Millis lease, last_heard, last_heartbeat, last_busy, last_complaint;
+    Millis lease, last_heard, last_heartbeat, last_busy, last_complaint, last_key_check;
     bool veteran, draining, done;
     char *dismissal;
 } Supervisor;
@@ -63,6 +63,7 @@ static void obey(Supervisor *supervisor, const Link *link, ToWorker *message, Mi
         if (supervisor->attempts.paused)
             program_log("working for %s as %s", link->endpoint, supervisor->options->name);
         supervisor->veteran = true;
+        supervisor->draining |= message->drain;
         supervisor->lease = MAX(message->lease, 1);
         supervisor->last_heard = now;
         /* Acks first: an attempt that was fenced meanwhile must not get one more commit in. */
@@ -108,6 +109,29 @@ static Millis next_heartbeat(const Supervisor *supervisor, Millis now)
     return supervisor->last_heartbeat + MAX(supervisor->lease / (quiet ? 20 : 4), 1);
 }
 
+static bool open_links(Supervisor *supervisor, GError **error)
+{
+    g_ptr_array_set_size(supervisor->links, 0);
+    for (char **endpoint = supervisor->options->endpoints; *endpoint; endpoint++) {
+        Link *link = link_open(g_strstrip(*endpoint), supervisor->options->key, error);
+        if (!link)
+            return false;
+        g_ptr_array_add(supervisor->links, link);
+    }
+    return true;
+}
+
+static void follow_key(Supervisor *supervisor, Millis now)
+{
+    if (!supervisor->options->key || now - supervisor->last_key_check < KEY_REFRESH_INTERVAL)
+        return;
+    supervisor->last_key_check = now;
+    if (key_refresh(supervisor->options->key) == KEY_PAIRS_CHANGED) {
+        program_log("the key has been replaced; connecting with the new one");
+        open_links(supervisor, NULL);
+    }
+}
+
 static void keep_time(Supervisor *supervisor, Millis now)
 {
     Attempts *attempts = &supervisor->attempts;
@@ -116,6 +140,7 @@ static void keep_time(Supervisor *supervisor, Millis now)
         attempts_set_paused(attempts, true);
     }
     attempts_sweep(attempts, now);
+    follow_key(supervisor, now);
     if (attempts->all->len)
         supervisor->last_busy = now;
     Millis idle_exit = supervisor->options->idle_exit;
@@ -188,15 +213,10 @@ bool supervisor_run(const WorkerOptions *options, GError **error)
                              .session = random_id(),
                              .lease = ASSUMED_LEASE,
                              .last_busy = now,
+                             .last_key_check = now,
                              .last_complaint = now - KEY_COMPLAINT_INTERVAL - 1};
     sockets_init();
-    for (char **endpoint = options->endpoints; *endpoint; endpoint++) {
-        Link *link = link_open(g_strstrip(*endpoint), options->key, error);
-        if (!link)
-            return false;
-        g_ptr_array_add(links, link);
-    }
-    Bundles *bundles = bundles_new(options->scratch, error);
+    Bundles *bundles = open_links(&supervisor, error) ? bundles_new(options->scratch, error) : NULL;
     if (!bundles)
         return false;
     supervisor.attempts = (Attempts){.worker_name = options->name,

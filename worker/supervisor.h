@@ -5,7 +5,7 @@
 
 typedef struct {
     char **endpoints;
-    const Key *key;
+    Key *key;
     char *name;
     char **labels;
     unsigned slots;
