@@ -57,3 +57,35 @@ bool loader_find_plugin(const char *folder, const char *file, const char *name, 
     return artifact->size != 0 ||
            fail(error, "batch.config", "\"%s\" of the plugin %s must set .size = sizeof(BatchArtifact)", wanted, file);
 }
+
+static bool fits_role(const BatchArtifact *artifact, const char *element)
+{
+    static const struct {
+        const char *element;
+        BatchMethod first, last;
+    } roles[] = {
+        {"batchlet", BATCH_PROCESS, BATCH_PROCESS},
+        {"decision", BATCH_DECIDE, BATCH_DECIDE},
+        {"validator", BATCH_VALIDATE, BATCH_VALIDATE},
+        {"mapper", BATCH_MAP_PARTITIONS, BATCH_MAP_PARTITIONS},
+        {"collector", BATCH_COLLECT_PARTITION_DATA, BATCH_COLLECT_PARTITION_DATA},
+        {"analyzer", BATCH_ANALYZE_COLLECTOR_DATA, BATCH_ANALYZE_STATUS},
+        {"reducer", BATCH_BEGIN_PARTITIONED_STEP, BATCH_AFTER_PARTITIONED_STEP_COMPLETION},
+        {"checkpoint-algorithm", BATCH_CHECKPOINT_TIMEOUT, BATCH_END_CHECKPOINT},
+        {"listener", BATCH_BEFORE_JOB, BATCH_ON_RETRY_WRITE_EXCEPTION},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
+        for (BatchMethod method = roles[i].first; method <= roles[i].last; method++)
+            if (artifact->methods[method] && g_str_equal(element, roles[i].element))
+                return true;
+    return (g_str_equal(element, "reader") && artifact->reader && artifact->reader->read) ||
+           (g_str_equal(element, "processor") && artifact->processor) ||
+           (g_str_equal(element, "writer") && artifact->writer && artifact->writer->write) ||
+           (g_str_equal(element, "mapper") && artifact->properties == auto_mapper_properties);
+}
+
+bool loader_check_role(const BatchArtifact *artifact, const char *ref, const char *element, GError **error)
+{
+    return fits_role(artifact, element) ||
+           fail(error, "batch.config", "\"%s\" cannot be a <%s>: it has none of that role's functions", ref, element);
+}

@@ -20,15 +20,6 @@ static bool create_in_chunk(Cast *cast, Session *session, const JslArtifact *mod
     return !model || keep(cast, place, instance_new_in_chunk(session, model, session->scope));
 }
 
-/* A script may leave out any function; compiled code in the wrong place is a mistake. */
-static bool check_role(const Instance *instance, bool fits)
-{
-    const Session *session = instance->session;
-    return fits || instance_is_script(session, instance->model, session->scope) ||
-           batch_fail(NULL, "batch.config", "%s:%d: \"%s\" is not a %s", session->job->file, instance->model->line,
-                      instance->ref, instance->model->element);
-}
-
 static bool check_outputs_are_distinct(const Report *report)
 {
     for (size_t i = 0; i < report->n_declarations; i++) {
@@ -50,11 +41,6 @@ static bool create_chunk(Cast *cast, Session *session, const JslChunk *chunk)
         !create_in_chunk(cast, session, chunk->algorithm, &cast->algorithm))
         return false;
     const BatchArtifact *writer = &cast->writer->artifact;
-    if (!check_role(cast->reader, cast->reader->artifact.reader && cast->reader->artifact.reader->read) ||
-        !check_role(cast->writer, writer->writer) ||
-        (cast->processor && !check_role(cast->processor, cast->processor->artifact.processor)))
-        return false;
-
     Report *report = session->report;
     g_ptr_array_insert(cast->outputs, 0, cast->writer);
     report->writer_kind = writer->transactional ? WRITER_KIND__TRANSACTIONAL
@@ -81,8 +67,7 @@ bool cast_create(Cast *cast, Session *session)
         return false;
     if (step->chunk)
         return create_chunk(cast, session, step->chunk);
-    return create(cast, session, step->batchlet, &cast->batchlet) &&
-           check_role(cast->batchlet, instance_handles(cast->batchlet, BATCH_PROCESS));
+    return create(cast, session, step->batchlet, &cast->batchlet);
 }
 
 void cast_clear(Cast *cast)

@@ -71,7 +71,7 @@ static bool enter_task(Session *session)
                                                                     .job_persistent = task->scopes->job_persistent});
     if (session->share)
         session->scope = session_share_scope(session, session->share);
-    else if (task->step)
+    else if (task->step && session->element)
         session->scope = jsl_scope_enter(session->job_scope, session->element->properties);
     return fields_load(&session->fields, task->scopes, ALL_FIELDS);
 }

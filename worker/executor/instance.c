@@ -82,10 +82,11 @@ static bool load_script(Instance *instance, const BundleRef *found)
 
 static bool find_compiled(Instance *instance, const BundleRef *found, GError **error)
 {
-    if (found)
-        return loader_find_plugin(instance->session->files, found->path, found->name, instance->ref,
-                                  &instance->artifact, error);
-    return loader_find_builtin(instance->ref, &instance->artifact, error);
+    BatchArtifact *artifact = &instance->artifact;
+    bool loaded =
+        found ? loader_find_plugin(instance->session->files, found->path, found->name, instance->ref, artifact, error)
+              : loader_find_builtin(instance->ref, artifact, error);
+    return loaded && loader_check_role(artifact, instance->ref, instance->model->element, error);
 }
 
 static bool refuse_at_line(const Instance *instance, GError *error)
