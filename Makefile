@@ -1,6 +1,7 @@
 # make          builds build/bin/batchctl, batch-coordinator and batch-worker
 # make demo     runs the payroll example
 # make test     runs the unit and end-to-end tests (pytest's options go in PYTEST="...")
+# make chaos    runs the tests that kill, freeze and cut off processes, on a build with fault points
 # make lint     runs the linters; make format mends the layout
 # make bench    compares speed and memory with other tools (options go in BENCH="...")
 # make install  copies the programs, batchyard.h and batchyard.pc to PREFIX (/usr/local)
@@ -44,7 +45,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/tests.installed
 
-.PHONY: all packages install demo test unit-tests bench lint tidy format clean
+.PHONY: all packages install demo test unit-tests chaos bench lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -116,6 +117,7 @@ install: all
 
 demo test bench: export BATCH_BIN = $(abspath $(BUILD)/bin)
 WATCHED := $(if $(SANITIZE),tools/watch-sanitizers.sh)
+RUN_PYTEST = $(WATCHED) $(VENV)/bin/pytest -c tests/pytest.ini -q -n auto --maxprocesses 8 --dist worksteal
 UNIT_RUNS := $(UNIT_TESTS:=.run)
 .PHONY: $(UNIT_RUNS)
 
@@ -140,7 +142,13 @@ $(UNIT_RUNS): %.run: %
 	@echo "ok $< ($$(grep -c '^ok ' $<.log) cases)"
 
 test: all unit-tests $(PYTHON_TOOLS)
-	$(WATCHED) $(VENV)/bin/pytest -c tests/pytest.ini -q -n auto --maxprocesses 8 --dist worksteal $(or $(PYTEST),tests/e2e)
+	$(RUN_PYTEST) $(or $(PYTEST),tests/e2e)
+
+# Fault points get a build of their own, so that none can reach a release.
+chaos: export BATCH_BIN = $(abspath $(BUILD)/chaos/bin)
+chaos: $(PYTHON_TOOLS)
+	@$(MAKE) BUILD=$(BUILD)/chaos CPPFLAGS=-DFAULT_POINTS CFLAGS='-O0 -g'
+	$(RUN_PYTEST) $(or $(PYTEST),tests/chaos)
 
 bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python tests/bench/run.py $(BENCH)

@@ -128,6 +128,10 @@ static char **keeper_environment(void)
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_getenv(names[i]))
             environment = g_environ_setenv(environment, names[i], g_getenv(names[i]), true);
+#ifdef FAULT_POINTS
+    if (g_getenv("FAULTS_FOLDER"))
+        environment = g_environ_setenv(environment, "FAULTS_FOLDER", g_getenv("FAULTS_FOLDER"), true);
+#endif
     return environment;
 }
 

@@ -1,6 +1,7 @@
 #include "common/link.h"
 
 #include "common/error.h"
+#include "common/fault_point.h"
 #include "common/limits.h"
 
 void sockets_init(void)
@@ -71,6 +72,8 @@ void link_free(Link *link)
 
 bool link_send(Link *link, const void *message)
 {
+    if (FAULT_DROPS(message))
+        return true;
     zframe_t *frame = zframe_new(NULL, 1 + protobuf_c_message_get_packed_size(message));
     bool request = ((const ProtobufCMessage *)message)->descriptor == &request__descriptor;
     zframe_data(frame)[0] = request ? FRAME_REQUEST : FRAME_FROM_WORKER;
@@ -84,8 +87,11 @@ bool link_send(Link *link, const void *message)
 void *link_receive(Link *link, const ProtobufCMessageDescriptor *descriptor)
 {
     void *message = NULL;
-    for (zframe_t *frame = NULL; !message && (frame = zframe_recv(link->socket)); zframe_destroy(&frame))
+    for (zframe_t *frame = NULL; !message && (frame = zframe_recv(link->socket)); zframe_destroy(&frame)) {
         message = message_unpack(descriptor, zframe_data(frame), zframe_size(frame));
+        if (message && FAULT_DROPS(message))
+            g_clear_pointer(&message, message_free);
+    }
     return message;
 }
 

@@ -6,6 +6,7 @@
 
 #include "common/collections.h"
 #include "common/error.h"
+#include "common/fault_point.h"
 #include "common/limits.h"
 #include "common/program.h"
 #include "coordinator/journal.h"
@@ -154,7 +155,11 @@ static void save(Repository *repository, Errand *errand)
     bool only_reads = !errand->commands->len && errand->effects.queries->len && !errand->renews;
     if (errand->commands->len && repository->journal.room)
         journal_add(&repository->journal, errand->commands);
+    if (errand->commands->len)
+        FAULT_POINT("save.before");
     errand->leading = only_reads || run_script(repository, save_script, errand->commands);
+    if (errand->commands->len)
+        FAULT_POINT("save.after");
     errand->replicated = errand->leading && errand->effects.needs_replica && wait_for_replica(repository);
     FOR_EACH (Query, query, errand->effects.queries)
         if (errand->leading)

@@ -6,34 +6,34 @@ set -eu
 # What provides a need is looked for, not its package, so a copy from anywhere else is left alone.
 #   Debian package        needed for              kind     name
 needs='
-    gcc                   all                     program  cc
-    libc6-dev             all                     header   stdio.h
-    pkg-config            all                     program  pkg-config
-    protobuf-c-compiler   all                     program  protoc-c
-    luajit                all                     program  luajit
-    redis-server          all                     program  redis-server
-    libczmq-dev           all                     library  libczmq
-    libglib2.0-dev        all                     library  glib-2.0
-    libhiredis-dev        all                     library  hiredis
-    libluajit-5.1-dev     all                     library  luajit
-    libpq-dev             all                     library  libpq
-    libprotobuf-c-dev     all                     library  libprotobuf-c
-    libsodium-dev         all                     library  libsodium
-    libsqlite3-dev        all                     library  sqlite3
-    libxml2-dev           all                     library  libxml-2.0
-    libxxhash-dev         all                     library  libxxhash
-    libyajl-dev           all                     library  yajl
-    libzmq3-dev           all                     library  libzmq
-    sqlite3               demo,bench              program  sqlite3
-    python3-venv          test,lint,format,bench  python   ensurepip
-    postgresql            test,bench              program  initdb
-    clang-format          lint,format             program  clang-format
-    clang-tidy            lint                    program  clang-tidy
-    lua-check             lint                    program  luacheck
-    shellcheck            lint                    program  shellcheck
-    default-jdk-headless  bench                   program  javac
-    maven                 bench                   program  mvn
-    mawk                  bench                   program  mawk
+    gcc                   all                           program  cc
+    libc6-dev             all                           header   stdio.h
+    pkg-config            all                           program  pkg-config
+    protobuf-c-compiler   all                           program  protoc-c
+    luajit                all                           program  luajit
+    redis-server          all                           program  redis-server
+    libczmq-dev           all                           library  libczmq
+    libglib2.0-dev        all                           library  glib-2.0
+    libhiredis-dev        all                           library  hiredis
+    libluajit-5.1-dev     all                           library  luajit
+    libpq-dev             all                           library  libpq
+    libprotobuf-c-dev     all                           library  libprotobuf-c
+    libsodium-dev         all                           library  libsodium
+    libsqlite3-dev        all                           library  sqlite3
+    libxml2-dev           all                           library  libxml-2.0
+    libxxhash-dev         all                           library  libxxhash
+    libyajl-dev           all                           library  yajl
+    libzmq3-dev           all                           library  libzmq
+    sqlite3               demo,bench                    program  sqlite3
+    python3-venv          test,chaos,lint,format,bench  python   ensurepip
+    postgresql            test,chaos,bench              program  initdb
+    clang-format          lint,format                   program  clang-format
+    clang-tidy            lint                          program  clang-tidy
+    lua-check             lint                          program  luacheck
+    shellcheck            lint                          program  shellcheck
+    default-jdk-headless  bench                         program  javac
+    maven                 bench                         program  mvn
+    mawk                  bench                         program  mawk
 '
 goals=" all $* "
 

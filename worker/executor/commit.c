@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/collections.h"
+#include "common/fault_point.h"
 #include "common/limits.h"
 #include "common/value.h"
 #include "worker/executor/checkpoint.h"
@@ -112,6 +113,7 @@ static bool claim(Committer *committer, bool patient, Checkpoint **stored)
         if (!transient || clock_monotonic() >= deadline || !uplink_sleep(session->uplink, RECONNECT_INTERVAL / 1e3))
             return false;
     }
+    FAULT_POINT("claim.taken");
     session->claim_lost = false;
     session->report->claim = REPORT__CLAIM__SETTLED;
     return session_confirm(session, NULL);
@@ -277,7 +279,7 @@ bool committer_prepare(Committer *committer, const Metrics *added, bool finished
 
 static bool sync_is_due(const Committer *committer, Millis now)
 {
-    return now >= committer->next_sync || committer->notes->len >= MOST_NOTES;
+    return now >= committer->next_sync || committer->notes->len >= MOST_NOTES || FAULT_FAILS("sync.due");
 }
 
 static BatchCommitted commit_to_target(Committer *committer, const BatchItem *unwritten, size_t count, bool durable)
@@ -291,6 +293,7 @@ static BatchCommitted commit_to_target(Committer *committer, const BatchItem *un
     Binary packed = message_pack_in(&session->chunk, &checkpoint);
     BatchCommit commit = {{(const char *)packed.data, packed.len}, durable, committer->next->finished};
     session->report->claim = REPORT__CLAIM__IN_DOUBT;
+    FAULT_POINT("commit.synced");
     if (unwritten)
         return committer->transactional->write_and_commit(writer->self, writer, unwritten, count, &commit);
     return committer->transactional->commit(writer->self, writer, &commit) ? BATCH_COMMITTED : BATCH_COMMIT_FAILED;
@@ -299,12 +302,14 @@ static BatchCommitted commit_to_target(Committer *committer, const BatchItem *un
 BatchCommitted committer_commit(Committer *committer, const BatchItem *unwritten, size_t count, Millis now)
 {
     uplink_wait_while_paused(committer->session->uplink);
+    FAULT_POINT("commit.before");
     bool durable = committer->transactional && (committer->next->finished || sync_is_due(committer, now));
     if (committer->transactional) {
         BatchCommitted result = commit_to_target(committer, unwritten, count, durable);
         if (result != BATCH_COMMITTED)
             return result;
     }
+    FAULT_POINT("commit.after");
     Snapshot *done = committer->next;
     committer->next = committer->committed;
     committer->committed = done;
@@ -340,6 +345,7 @@ bool committer_report(Committer *committer, Millis now)
     if (!committer->durable && now < committer->next_report)
         return true;
 
+    FAULT_POINT("report.before");
     committer->next_report = now + REPORT_INTERVAL;
     if (committer->durable) {
         committer->sync_interval = MIN(2 * committer->sync_interval, LONGEST_SYNC_INTERVAL);
@@ -351,6 +357,7 @@ bool committer_report(Committer *committer, Millis now)
         uplink_send(session->uplink, session->report);
     else if (!session_confirm(session, NULL))
         return false;
+    FAULT_POINT("report.after");
     forget_saved_notes(committer);
     return true;
 }

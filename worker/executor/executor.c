@@ -9,6 +9,7 @@
 
 #include "common/error.h"
 #include "common/executor_process.h"
+#include "common/fault_point.h"
 #include "common/limits.h"
 #include "worker/executor/instance.h"
 #include "worker/executor/tasks.h"
@@ -107,6 +108,7 @@ static void perform(Session *session, ToExecutor *message)
     report->attempt = message->task->attempt;
     session->task = message->task;
     session->report = report;
+    FAULT_POINT("task.taken");
     if (!meet_execution(session, message) || !enter_task(session) || !performers[session->task->kind](session))
         session_fail(session);
     if (session->fenced)
@@ -118,6 +120,7 @@ static void perform(Session *session, ToExecutor *message)
         report->state = REPORT__STATE__COMPLETED;
     /* The next step may read what a script has written to a file that it left open. */
     (void)fflush(NULL);
+    FAULT_POINT("task.done");
     uplink_send(session->uplink, report);
     leave_task(session);
 }

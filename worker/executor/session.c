@@ -1,4 +1,5 @@
 #include "worker/executor/session.h"
+#include "common/fault_point.h"
 
 JslScope *session_share_scope(const Session *session, const Share *share)
 {
@@ -27,6 +28,7 @@ bool session_confirm(Session *session, Ack **ack)
     }
     if (answer->verdict == ACK__VERDICT__REFUSED)
         return batch_fail(NULL, "batch.config", "%s", answer->refusal);
+    FAULT_POINT("attempt.confirmed");
     if (ack)
         *ack = g_steal_pointer(&answer);
     return true;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/collections.h"
+#include "common/fault_point.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/file/output_blocks.h"
 #include "worker/artifacts/file/output_position.h"
@@ -160,6 +161,7 @@ static bool open_adopted(Join *join, GError **error)
 
 static bool join_piece(Join *join, size_t index, GError **error)
 {
+    FAULT_POINT("join.piece");
     const OutputPosition *position = &join->positions[index];
     bool follows = index != join->first, sound = true;
     if (follows && position->segments->len > 0 && !append_string(join, join->frame->separator, error))
@@ -218,8 +220,10 @@ static bool write_output(Join *join, GError **error)
         shrink_adopted(join);
         return false;
     }
-    return (rename(join->temporary, join->path->real) == 0 && folder_sync(join->path->folder)) ||
-           output_path_fail(join->path, error);
+    FAULT_POINT("rename.before");
+    bool renamed = rename(join->temporary, join->path->real) == 0;
+    FAULT_POINT("rename.after");
+    return (renamed && folder_sync(join->path->folder)) || output_path_fail(join->path, error);
 }
 
 static void remove_file(void *path, void *failure)
@@ -232,8 +236,10 @@ static void remove_file(void *path, void *failure)
  * frozen before it removes them. */
 static bool confirm_and_remove(BatchContext *ctx, const OutputPath *output, const GPtrArray *paths)
 {
+    FAULT_POINT("hidden.listed");
     if (!batch_confirm(ctx))
         return false;
+    FAULT_POINT("hidden.confirmed");
     int failure = 0;
     GThreadPool *removers = g_thread_pool_new(remove_file, &failure, REMOVERS, false, NULL);
     FOR_EACH (char, path, paths)

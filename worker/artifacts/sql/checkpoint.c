@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/fault_point.h"
 #include "common/value.h"
 
 #define RETENTION ((Millis)90 * 24 * 60 * 60 * 1000)
@@ -125,6 +126,7 @@ bool sql_checkpoint_claim(SqlCheckpoint *checkpoint, BatchContext *ctx, BatchByt
     checkpoint->partition = batch_int(attempt->partition);
     checkpoint->attempt = batch_int((int64_t)attempt->id);
 
+    FAULT_POINT("claim.before");
     g_auto(SqlRows) rows = {0};
     if ((prunes && !prune(checkpoint, error)) || !end_holder(checkpoint, error) || !take_row(checkpoint, &rows, error))
         return false;
@@ -140,6 +142,7 @@ bool sql_checkpoint_claim(SqlCheckpoint *checkpoint, BatchContext *ctx, BatchByt
 
 bool sql_checkpoint_commit(SqlCheckpoint *checkpoint, const BatchCommit *commit, GError **error)
 {
+    FAULT_POINT("sql.commit");
     BatchValue values[] = {batch_bytes(commit->checkpoint.data, commit->checkpoint.size),
                            batch_bool(commit->last),
                            batch_int(clock_wall()),

@@ -1,0 +1,58 @@
+"""Arms the fault points of the programs that `make chaos` builds."""
+
+import errno
+import signal
+from pathlib import Path
+
+from yard import signal_all, wait_for
+
+FOR_EVER = 10**9
+
+
+def is_frozen(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+
+
+class Point:
+    def __init__(self, file):
+        self._file = file
+
+    def _read(self, suffix):
+        file = self._file.with_name(self._file.name + suffix)
+        return file.read_text() if file.exists() else ""
+
+    def passages(self):
+        return len(self._read(".passages"))
+
+    def victims(self):
+        """For each time that it struck, the process and its parent."""
+        return [tuple(map(int, line.split())) for line in self._read(".struck").splitlines()]
+
+    def await_strike(self):
+        return wait_for(self.victims, f"the fault at {self._file.name}")[0]
+
+    def thaw(self):
+        """Wakes the executor alone, which so gets as far as it can before its supervisor could kill it."""
+        pid, _ = self.await_strike()
+        wait_for(lambda: is_frozen(pid), "the freeze")
+        signal_all([pid], signal.SIGCONT)
+
+    def disarm(self):
+        self._file.unlink(missing_ok=True)
+
+
+class Faults:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+
+    def arm(self, name, action, nth=1, times=1, error=errno.EIO):
+        """Passages count from now on, over all processes.
+
+        The actions are kill, freeze, kill-worker and freeze-worker (an executor with its supervisor), fail (which
+        drops a message), and count."""
+        for old in (f"{name}.passages", f"{name}.struck"):
+            (self.folder / old).unlink(missing_ok=True)
+        draft = self.folder / "draft"
+        draft.write_text(f"{action} {nth} {nth + times - 1} {error}")
+        return Point(draft.rename(self.folder / name))
