@@ -138,7 +138,7 @@ demo: all
 unit-tests: $(UNIT_RUNS)
 
 $(UNIT_RUNS): %.run: %
-	@$(WATCHED) timeout 300 $< >$<.log 2>&1 || { grep -v '^ok ' $<.log; echo "FAILED $<"; exit 1; }
+	@$(WATCHED) timeout 300 $< >$<.log 2>&1 || { tail -n 60 $<.log; echo "FAILED: see $<.log"; exit 1; }
 	@echo "ok $< ($$(grep -c '^ok ' $<.log) cases)"
 
 test: all unit-tests $(PYTHON_TOOLS)

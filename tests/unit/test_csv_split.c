@@ -18,8 +18,9 @@ typedef struct {
 static void step_clear(Step *step)
 {
     arena_clear(&step->arena);
-    for (size_t i = 0; i < MOST_PARTS && step->output[i]; i++)
-        g_string_free(step->output[i], TRUE);
+    for (size_t i = 0; i < MOST_PARTS; i++)
+        if (step->output[i])
+            g_string_free(step->output[i], TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Step, step_clear)
 
