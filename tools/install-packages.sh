@@ -4,7 +4,7 @@
 set -eu
 
 # What provides a need is looked for, not its package, so a copy from anywhere else is left alone.
-#   Debian package        needed for              kind     name
+#   Debian package        needed for                    kind     name
 needs='
     gcc                   all                           program  cc
     libc6-dev             all                           header   stdio.h

@@ -9,7 +9,6 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # for servers.py
 
 import report

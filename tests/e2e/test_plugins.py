@@ -8,7 +8,19 @@ import pytest
 from jobxml import batchlet, chunk, classes, element, job, listeners, processor, properties, ref, step
 from yard import BIN, wait_for
 
-ROLES = "numbers pricer logger pairs reporter decider validator mapper collector analyzer tracer".split()
+ROLES = [
+    "numbers",
+    "pricer",
+    "logger",
+    "pairs",
+    "reporter",
+    "decider",
+    "validator",
+    "mapper",
+    "collector",
+    "analyzer",
+    "tracer",
+]
 CSV = ref("writer", "csvWriter", file="out.csv")
 TRACER = ref("listener", "tracer")
 
