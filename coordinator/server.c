@@ -8,7 +8,7 @@
 #include "common/link.h"
 #include "common/mask.h"
 #include "common/program.h"
-#include "coordinator/gate.h"
+#include "coordinator/callers.h"
 #include "coordinator/repository.h"
 #include "coordinator/resident.h"
 
@@ -24,6 +24,7 @@ typedef struct {
     const ServerOptions *options;
     CoreOptions core_options;
     Gate gate;
+    Callers callers;
     Resident resident;
     int signals;
     Repository *repository;
@@ -50,6 +51,7 @@ static void deliver(Server *server, Arrival *arrival)
 {
     if (arrival->request)
         server->last_busy = clock_monotonic();
+    callers_note(&server->callers, arrival, clock_monotonic());
     if (server->core && arrival->request)
         core_hear_operator(server->core, arrival->peer, g_steal_pointer(&arrival->request), now());
     else if (server->core)
@@ -133,6 +135,7 @@ static void finish_errand(Server *server)
         g_clear_pointer(&server->situation, g_free);
         server->renewed_at = errand->sent_at;
         server->core = core_new(&server->core_options, errand->stored, now());
+        callers_prompt(&server->callers, &server->gate);
         deliver_early(server);
     } else {
         if (errand->renews)
@@ -259,6 +262,7 @@ static void serve(Server *server, Redis *redis)
                                          .random = random_id,
                                          .log = program_log};
     server->repository = repository_start(redis, name, &server->core_options);
+    callers_init(&server->callers, options->lease);
     server->early = g_array_new(false, false, sizeof(Arrival));
     server->last_busy = server->waiting_since = clock_monotonic();
     while (!server->done && !server->fatal)
@@ -267,6 +271,7 @@ static void serve(Server *server, Redis *redis)
     deliver_early(server);
     repository_stop(server->repository);
     resident_stop(&server->resident);
+    callers_clear(&server->callers);
     g_array_unref(server->early);
     g_free(server->situation);
 }

@@ -59,6 +59,8 @@ static void obey(Supervisor *supervisor, const Link *link, ToWorker *message, Mi
     if (message->dismissal) {
         set_string(&supervisor->dismissal, message->dismissal);
         supervisor->done = true;
+    } else if (message->roll_call) {
+        send_heartbeat(supervisor, now);
     } else {
         if (supervisor->attempts.paused)
             program_log("working for %s as %s", link->endpoint, supervisor->options->name);
