@@ -89,7 +89,8 @@ static void permit_if_just_heard(Partition *partition, Task *task)
         worker->last_heard != core->now.monotonic)
         return;
     task->permitted_until = worker->clock + core->options.lease / 2;
-    partition->record->posting->confirmed = true;
+    Posting *posting = partition->record->posting;
+    posting->confirmed = posting->has_unasked = posting->unasked = true;
 }
 
 static void describe(Work *work, Task *task, Arena *arena)

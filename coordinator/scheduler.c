@@ -284,7 +284,7 @@ void work_submit(Work *work, Lane *lane, Task__Kind kind)
         Worker *worker = g_hash_table_lookup(core->scheduler.by_session, &posting->session);
         attach(core, work, worker ? worker : scheduler_add_worker(core, posting->worker, posting->session));
     } else {
-        posting->confirmed = false;
+        posting->confirmed = posting->unasked = false;
         set_membership(&lane->waiting, &work->link, work, true);
         update_lane(lane);
     }

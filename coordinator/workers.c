@@ -53,6 +53,24 @@ static Ack *add_ack(ToWorker *reply, Arena *arena, uint64_t attempt, const Work 
     return ack;
 }
 
+static void note_listed(Core *core, Work *work)
+{
+    work->last_listed = work->worker->clock;
+    if (work->posting->unasked)
+        core_save(core, work->record);
+    work->posting->unasked = false;
+}
+
+/* A worker lists a task that it has begun until its end is acknowledged. If it has ever had this one, Redis has lost
+ * that end, or another coordinator has taken it. If not, any permit to begin it has run out. */
+static void lose_unlisted(Work *work)
+{
+    Posting *posting = work->posting;
+    posting->confirmed &= !posting->unasked;
+    work_lose(work, fault_new("batch.lost", "worker %s %s the task", work->worker->name,
+                              posting->confirmed ? "no longer knows of" : "never got"));
+}
+
 /* Whatever message was dropped, the two lists of attempts agree again after this. */
 static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
 {
@@ -60,7 +78,7 @@ static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
     for (size_t i = 0; i < heartbeat->n_attempts; i++) {
         Work *work = find_work(core, worker, heartbeat->attempts[i]);
         if (work)
-            work->last_listed = worker->clock;
+            note_listed(core, work);
         if (!work || work->stopping)
             add_ack(reply, arena, heartbeat->attempts[i], work);
     }
@@ -72,11 +90,8 @@ static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
         Work *work = worker->work->pdata[i];
         if (!work->last_listed)
             work->last_listed = worker->clock;
-        if (worker->clock - work->last_listed <= core->options.lease)
-            continue;
-        /* It would list a task that it had begun, and any permit to begin this one has run out. */
-        work->posting->confirmed = false;
-        work_lose(work, fault_new("batch.lost", "worker %s never got the task", worker->name));
+        if (worker->clock - work->last_listed > core->options.lease)
+            lose_unlisted(work);
     }
 }
 
@@ -112,7 +127,7 @@ static void take_report(Core *core, Worker *worker, Report *report, ToWorker *re
     ack->number = report->number;
     if (!work)
         return;
-    work->last_listed = worker->clock;
+    note_listed(core, work);
     mask_report(report, work->lane->execution->inputs);
     if (report->state != REPORT__STATE__RUNNING)
         work_end(work, report);
