@@ -104,6 +104,8 @@ Core *core_new(const CoreOptions *options, Findings *stored, Now now)
         core->repository = message_new(&repository_record__descriptor);
         core->repository->format = RECORD_FORMAT;
         core->repository->id = options->random();
+        /* It is part of the key of each checkpoint's row, so even the earliest backup must have it. */
+        core_save(core, core->repository);
     }
     for (size_t i = 0; i < stored->n_running; i++)
         lifecycle_recover(core, stored->running[i]);
