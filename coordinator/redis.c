@@ -8,7 +8,8 @@
 #include "common/mask.h"
 #include "coordinator/redis_url.h"
 
-enum { SENTINEL_TIMEOUT_MICROSECONDS = 500000 };
+/* For a Sentinel, and for the first words with a primary, which may be in the course of being replaced. */
+static const struct timeval brief_timeout = {.tv_usec = 500000};
 
 struct Redis {
     char *url; /* for messages */
@@ -185,33 +186,76 @@ static bool dial(Redis *redis, const RedisAddress *address, struct timeval timeo
     return false;
 }
 
-/* A Sentinel need not have the password that Redis has, so its answer to that is ignored. */
-static redisReply *ask_sentinel(Redis *redis, const RedisAddress *sentinel)
+/* Gives the primary's address, with no host if there is no answer. */
+static RedisAddress ask_sentinel(const Redis *redis, const RedisAddress *address)
 {
-    if (!dial(redis, sentinel, (struct timeval){.tv_usec = SENTINEL_TIMEOUT_MICROSECONDS}, NULL))
-        return NULL;
+    Redis sentinel = {.url = redis->url, .parts = redis->parts};
+    dial(&sentinel, address, brief_timeout, NULL);
+    /* A Sentinel need not have the password that Redis has, so its answer to that is ignored. */
     if (redis->parts.password) {
-        send_password(redis);
-        freeReplyObject(receive(redis, true));
+        send_password(&sentinel);
+        freeReplyObject(receive(&sentinel, true));
     }
-    redis_send(redis, "SENTINEL get-master-addr-by-name %s", redis->parts.service);
-    redisReply *primary = redis_receive(redis);
-    redis_take_error(redis, NULL);
-    return primary;
+    redis_send(&sentinel, "SENTINEL get-master-addr-by-name %s", redis->parts.service);
+    g_autoptr(redisReply) reply = redis_receive(&sentinel);
+    redisFree(sentinel.context);
+    g_clear_error(&sentinel.error);
+    if (reply->elements != 2)
+        return (RedisAddress){0};
+    return (RedisAddress){g_strdup(reply->element[0]->str), (int)g_ascii_strtoll(reply->element[1]->str, NULL, 10)};
 }
 
-static bool dial_primary(Redis *redis, GError **error)
+/* One that was of no help is asked last from now on. */
+static void demote_sentinel(Redis *redis, guint index)
 {
-    for (guint i = 0; i < redis->parts.addresses->len; i++) {
-        g_autoptr(redisReply) reply = ask_sentinel(redis, &g_array_index(redis->parts.addresses, RedisAddress, i));
-        if (!reply || reply->elements != 2)
-            continue;
-        RedisAddress primary = {reply->element[0]->str, (int)g_ascii_strtoll(reply->element[1]->str, NULL, 10)};
-        /* One that is a replica by now refuses our first write, and we come here again. */
-        if (dial(redis, &primary, redis->timeout, NULL))
+    RedisAddress *sentinels = (RedisAddress *)(void *)redis->parts.addresses->data, demoted = sentinels[index];
+    guint last = redis->parts.addresses->len - 1;
+    memmove(sentinels + index, sentinels + index + 1, (last - index) * sizeof *sentinels);
+    sentinels[last] = demoted;
+}
+
+bool redis_is_still_primary(Redis *redis)
+{
+    const GArray *sentinels = redis->parts.addresses;
+    guint agreeing = 0;
+    for (guint asked = 0; redis->context && asked < sentinels->len; asked++) {
+        RedisAddress named = ask_sentinel(redis, &g_array_index(sentinels, RedisAddress, agreeing));
+        bool agrees = g_strcmp0(named.host, redis->context->tcp.host) == 0 && named.port == redis->context->tcp.port;
+        g_free(named.host);
+        if (!agrees)
+            demote_sentinel(redis, agreeing);
+        else if (2 * ++agreeing >= sentinels->len)
             return true;
     }
-    g_clear_pointer(&redis->context, redisFree);
+    GError *error = NULL;
+    fail(&error, "batch.transient", "the primary has no replica in step, and most Sentinels of %s do not vouch for it",
+         redis->url);
+    redis_fail(redis, error);
+    return false;
+}
+
+static bool greet(Redis *redis, GError **error)
+{
+    log_in(redis);
+    bool fit = check_durability(redis, error);
+    if (fit)
+        redisSetTimeout(redis->context, redis->timeout);
+    else
+        g_clear_pointer(&redis->context, redisFree);
+    return fit;
+}
+
+/* One that is a replica by now refuses our first write, and we come here again, to the next Sentinel. */
+static bool connect_to_primary(Redis *redis, GError **error)
+{
+    for (guint asked = 0; asked < redis->parts.addresses->len; asked++) {
+        RedisAddress primary = ask_sentinel(redis, &g_array_index(redis->parts.addresses, RedisAddress, 0));
+        bool reached = primary.host && dial(redis, &primary, brief_timeout, NULL);
+        g_free(primary.host);
+        demote_sentinel(redis, 0);
+        if (reached)
+            return greet(redis, error);
+    }
     return fail(error, "batch.transient", "no Sentinel of %s names a primary that answers", redis->url);
 }
 
@@ -219,13 +263,8 @@ bool redis_connect(Redis *redis, GError **error)
 {
     if (redis->context)
         return true;
-    if (!(redis_is_replicated(redis)
-              ? dial_primary(redis, error)
-              : dial(redis, &g_array_index(redis->parts.addresses, RedisAddress, 0), redis->timeout, error)))
-        return false;
-    log_in(redis);
-    if (check_durability(redis, error))
-        return true;
-    g_clear_pointer(&redis->context, redisFree);
-    return false;
+    if (redis_is_replicated(redis))
+        return connect_to_primary(redis, error);
+    return dial(redis, &g_array_index(redis->parts.addresses, RedisAddress, 0), redis->timeout, error) &&
+           greet(redis, error);
 }

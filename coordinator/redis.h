@@ -18,6 +18,10 @@ bool redis_is_replicated(const Redis *redis);
 /* Does nothing if it is connected. Fails with batch.config if trying again cannot help. */
 bool redis_connect(Redis *redis, GError **error);
 
+/* A primary that has been cut off and replaced goes on taking writes. Fails the connection unless at least half of the
+ * Sentinels answer, and name this one. */
+bool redis_is_still_primary(Redis *redis);
+
 /* A command's words, as GBytes. */
 typedef GPtrArray Words;
 

@@ -49,6 +49,7 @@ struct Repository {
     bool has_asked; /* only a coordinator that has just started can be the successor of its namesake */
     bool stood_by;  /* another led when we last could tell */
     Millis bid_from;
+    Millis vouched_until; /* by the Sentinels, for a primary with no replica in step */
     Journal journal;
     const uint8_t *storage_key;
     GAsyncQueue *errands, *done;
@@ -104,6 +105,32 @@ static bool write_back(Repository *repository)
     return true;
 }
 
+static bool wait_for_replica(Repository *repository)
+{
+    redis_send(repository->redis, "WAIT 1 %d", (int)CLAMP(repository->lease / 10, 1, LONGEST_WAIT_FOR_REPLICA));
+    g_autoptr(redisReply) replicas = redis_receive(repository->redis);
+    return replicas->type == REDIS_REPLY_INTEGER && replicas->integer >= 1;
+}
+
+/* Whether what was just written may be acted on. With no replica to confirm it, this may be the small side of a split
+ * network, while another coordinator leads on the other. A replica that is known to be away is not waited for each
+ * time. */
+static bool write_stands(Repository *repository, Errand *errand)
+{
+    bool vouched = clock_monotonic() < repository->vouched_until;
+    if (!redis_is_replicated(repository->redis) || (vouched && !errand->effects.needs_replica))
+        return true;
+    errand->replicated = wait_for_replica(repository);
+    if (errand->replicated)
+        repository->vouched_until = 0;
+    if (errand->replicated || vouched)
+        return true;
+    if (!redis_is_still_primary(repository->redis))
+        return false;
+    repository->vouched_until = clock_monotonic() + repository->lease / 4;
+    return true;
+}
+
 static void lead(Repository *repository, Errand *errand)
 {
     Redis *redis = repository->redis;
@@ -115,7 +142,9 @@ static void lead(Repository *repository, Errand *errand)
     }
     if (clock_monotonic() < repository->bid_from)
         return;
-    errand->leading = run_script(repository, lead_script, errand->commands) && write_back(repository);
+    repository->vouched_until = 0;
+    errand->leading = run_script(repository, lead_script, errand->commands) && write_stands(repository, errand) &&
+                      write_back(repository);
     if (redis_is_well(redis)) {
         repository->has_asked = true;
         repository->stood_by = !errand->leading;
@@ -124,13 +153,6 @@ static void lead(Repository *repository, Errand *errand)
     }
     if (errand->leading)
         errand->stored = store_find_running(&(Store){redis, repository->storage_key});
-}
-
-static bool wait_for_replica(Repository *repository)
-{
-    redis_send(repository->redis, "WAIT 1 %d", (int)CLAMP(repository->lease / 10, 1, LONGEST_WAIT_FOR_REPLICA));
-    g_autoptr(redisReply) replicas = redis_receive(repository->redis);
-    return replicas->type == REDIS_REPLY_INTEGER && replicas->integer >= 1;
 }
 
 /* A damaged record fails the request that met it, and no other. */
@@ -152,7 +174,8 @@ static void answer(Repository *repository, Query *query)
 static void save(Repository *repository, Errand *errand)
 {
     /* Reading needs no lease, and what waits on it alone should not wait for a sync. */
-    bool only_reads = !errand->commands->len && errand->effects.queries->len && !errand->renews;
+    bool only_reads =
+        !errand->commands->len && errand->effects.queries->len && !errand->renews && !errand->effects.needs_replica;
     if (errand->commands->len && repository->journal.room)
         journal_add(&repository->journal, errand->commands);
     if (errand->commands->len)
@@ -160,7 +183,7 @@ static void save(Repository *repository, Errand *errand)
     errand->leading = only_reads || run_script(repository, save_script, errand->commands);
     if (errand->commands->len)
         FAULT_POINT("save.after");
-    errand->replicated = errand->leading && errand->effects.needs_replica && wait_for_replica(repository);
+    errand->leading = errand->leading && (only_reads || write_stands(repository, errand));
     FOR_EACH (Query, query, errand->effects.queries)
         if (errand->leading)
             answer(repository, query);

@@ -12,7 +12,7 @@ typedef struct {
     Millis sent_at;
 
     GError *error;
-    bool replicated;  /* a replica has all that is saved; asked only if a letter needs it */
+    bool replicated;  /* a replica has all that is saved; sure to be asked only if a letter needs it */
     bool leading;     /* false if another coordinator has the lease */
     Findings *stored; /* on taking the lead */
 } Errand;
