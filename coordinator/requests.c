@@ -59,6 +59,17 @@ static void show_log(Core *core, const Query *query)
     reply(core, query, query->findings->listing);
 }
 
+/* An empty list would hide a slip in the name. */
+static void show_listing(Core *core, const Query *query)
+{
+    const char *name = query->request->name;
+    if (name && !query->findings->job)
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
+                       "no job \"%s\" has been launched or deployed\nhint: List the jobs with: batchctl jobs", name);
+    else
+        reply(core, query, query->findings->listing);
+}
+
 static void abandon(Core *core, const Query *query)
 {
     if (!has_history(core, query))
@@ -150,6 +161,10 @@ static void answer_from_records(Core *core, Query *query)
         break;
     case REQUEST__VERB__LOGS:
         show_log(core, query);
+        break;
+    case REQUEST__VERB__INSTANCES:
+    case REQUEST__VERB__EXECUTIONS:
+        show_listing(core, query);
         break;
     default:
         reply(core, query, query->findings->listing);
