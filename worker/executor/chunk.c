@@ -164,7 +164,7 @@ static bool start_over(Loop *loop, bool retry)
         return false;
     if (session->report->writer_kind != WRITER_KIND__PLAIN)
         forget_skips(loop);
-    return committer_open(&loop->committer);
+    return committer_reopen(&loop->committer);
 }
 
 /* The error that ends the step is recorded first, since the calls after it may raise others. */

@@ -167,24 +167,37 @@ void committer_clear(Committer *committer)
     g_ptr_array_unref(committer->notes);
 }
 
-bool committer_open(Committer *committer)
+static bool open_reader(Committer *committer)
 {
     Instance *reader = committer->cast->reader;
-    const Snapshot *from = committer->committed;
     BatchValue range;
     g_autoptr(GError) error = NULL;
     if (!value_unpack(&committer->session->chunk, committer->session->share->range, &range, &error))
         return raise_error(error);
-    committer->opened = 1;
-    if (reader->artifact.reader->open && !reader->artifact.reader->open(reader->self, reader, &range, &from->reader))
-        return false;
+    committer->reader_open = true;
+    return !reader->artifact.reader->open ||
+           reader->artifact.reader->open(reader->self, reader, &range, &committer->committed->reader);
+}
+
+static bool open_outputs(Committer *committer)
+{
     FOR_EACH (Instance, output, committer->cast->outputs) {
         const BatchWriter *writer = output->artifact.writer;
-        committer->opened++;
-        if (writer->open && !writer->open(output->self, output, &from->outputs[output_index]))
+        committer->outputs_open++;
+        if (writer->open && !writer->open(output->self, output, &committer->committed->outputs[output_index]))
             return false;
     }
     return true;
+}
+
+bool committer_open(Committer *committer)
+{
+    return open_reader(committer) && open_outputs(committer);
+}
+
+bool committer_reopen(Committer *committer)
+{
+    return open_outputs(committer) && open_reader(committer);
 }
 
 static bool sync_staged(Committer *committer)
@@ -221,15 +234,15 @@ bool committer_close(Committer *committer)
     Fault *first = NULL;
     if (!committer->durable && !committer->transactional && !committer->unsyncable)
         keep_first_error(sync_staged(committer) && offer(committer), &first);
-    for (; committer->opened > 1; committer->opened--) {
-        Instance *output = committer->cast->outputs->pdata[committer->opened - 2];
+    while (committer->outputs_open) {
+        Instance *output = committer->cast->outputs->pdata[--committer->outputs_open];
         keep_first_error(!output->artifact.writer->close || output->artifact.writer->close(output->self, output),
                          &first);
     }
     Instance *reader = committer->cast->reader;
-    if (committer->opened && reader->artifact.reader->close)
+    if (committer->reader_open && reader->artifact.reader->close)
         keep_first_error(reader->artifact.reader->close(reader->self, reader), &first);
-    committer->opened = 0;
+    committer->reader_open = false;
     return !first || raise_fault(first);
 }
 

@@ -21,7 +21,8 @@ typedef struct {
     Scopes *first_scopes;         /* as they were before this attempt's first chunk */
     GPtrArray *notes;             /* that the coordinator is not known to have */
     Note *next_note;
-    size_t opened;                         /* of the reader, then the outputs */
+    size_t outputs_open;
+    bool reader_open;
     bool durable;                          /* the last commit is synced, and in the report */
     bool unsyncable;                       /* a sync has failed, so nothing since the last one can be trusted */
     uint64_t notes_reported, notes_report; /* the last sequence that has been sent, and in which report */
@@ -32,8 +33,10 @@ typedef struct {
 bool committer_begin(Committer *committer, Session *session, const Cast *cast);
 void committer_clear(Committer *committer);
 
-/* Closing closes what was opened, and raises the first error. */
+/* The specification has the reader opened first at the start, but last after a rollback.
+ * Closing closes what was opened, and raises the first error. */
 bool committer_open(Committer *committer);
+bool committer_reopen(Committer *committer);
 bool committer_close(Committer *committer);
 
 /* Takes the next checkpoint, with what this chunk adds to the metrics, and calls the collector. */
