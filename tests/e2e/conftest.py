@@ -2,6 +2,8 @@ import pytest
 from servers import Postgres
 from yard import Yard
 
+pytest.register_assert_rewrite("compatibility")
+
 
 @pytest.fixture
 def yard(tmp_path):
@@ -9,6 +11,22 @@ def yard(tmp_path):
     made = Yard(tmp_path)
     yield made
     made.close()
+
+
+@pytest.fixture(scope="module")
+def shared_local_mode(tmp_path_factory):
+    made = Yard(tmp_path_factory.mktemp("shared"))
+    made.env["BATCH_SLOTS"] = "4"
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def sharing_yard(shared_local_mode, tmp_path):
+    """A folder of its own, with the module's one local mode of four slots."""
+    made = Yard(tmp_path)
+    made.state, made.env = shared_local_mode.state, dict(shared_local_mode.env)
+    return made
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,1 @@
+"""Jobs with the results that Jakarta Batch demands of them, as data for one runner."""
