@@ -167,6 +167,26 @@ def test_the_checkpoint_goes_in_the_schema_of_the_table(yard, db):
     assert db.sql("SELECT (SELECT count(*) FROM pay.t), finished FROM pay.batch_checkpoint") == [("3", "t")]
 
 
+@only_postgres
+def test_a_role_needs_no_right_to_create(yard, db):
+    db.load(ids(1), "id:int", table="t", create=True)
+    yard.run()
+    db.sql("CREATE ROLE clerk LOGIN; GRANT USAGE ON SCHEMA public TO clerk")
+    db.sql("GRANT INSERT ON t TO clerk; GRANT SELECT, INSERT, UPDATE, DELETE ON batch_checkpoint TO clerk")
+    db.url = db.url.replace("postgres@", "clerk@")
+    db.load("id\n2\n", "id:int", table="t", create=True)
+    yard.run("--new")
+    db.assert_each_id_once(2)
+
+
+@only_postgres
+def test_a_view_takes_large_chunks(yard, db):
+    db.sql("CREATE TABLE t (id bigint); CREATE VIEW v AS SELECT * FROM t")
+    db.load(ids(200), "id:int", size=200, table="v")
+    yard.run()
+    db.assert_each_id_once(200)
+
+
 # Upserts, statements and routes
 
 
@@ -391,6 +411,17 @@ def test_a_lookup_binds_values(yard, db):
         return #rows .. " " .. rows[1].share .. " " .. tostring(rows[1].id):match("%d+")"""
     yard.job(step(batchlet(script)))
     assert yard.run()["steps"][0]["exitStatus"] == "1 0.5 9007199254740993"
+
+
+@only_postgres
+def test_types_go_from_a_lookup_into_a_created_table(yard, db):
+    query = (
+        "SELECT 1.50 AS amount, true AS paid, date '2027-02-28' AS day, timestamp '2027-01-02 03:04:05.5' AS at,"
+        " timestamptz '2027-01-02 03:04:05+02' AS instant, 0.25::float8 AS share"
+    )
+    db.load(ids(1), script=f'return batch.sql("{db.url}"):query("{query}")[1]', table="t", create=True)
+    yard.run()
+    assert db.sql(f"SELECT * FROM t INTERSECT {query}") == db.sql(query)
 
 
 @pytest.mark.parametrize("query", ["DELETE FROM t", "WITH x AS (SELECT 1) DELETE FROM t", "SELECT 1; DELETE FROM t"])
