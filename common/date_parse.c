@@ -142,7 +142,8 @@ static bool take_zone(TextCursor *cursor, Moment *moment)
         return true;
     int hour = 0, minute = 0, second = 0;
     moment->zoned = take_clock(cursor, &hour, &minute, &second) && hour < 24 && minute < 60 && second < 60;
-    moment->zone_seconds = (behind ? -1 : 1) * ((hour * 60 + minute) * 60 + second);
+    if (moment->zoned)
+        moment->zone_seconds = (behind ? -1 : 1) * ((hour * 60 + minute) * 60 + second);
     return moment->zoned;
 }
 

@@ -135,8 +135,8 @@ static FieldFlaw unwrap_field(const CsvDialect *dialect, const char *at, const c
 static uint64_t count_line_ends(const char *text, size_t size)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < size; i++)
-        count += (text[i] == '\r') | ((text[i] == '\n') & (text[i - 1] != '\r'));
+    for (const char *at = text; at < text + size; at++)
+        count += (*at == '\r') | ((*at == '\n') & (at[-1] != '\r'));
     return count;
 }
 
@@ -240,8 +240,8 @@ bool csv_row_is_blank(const CsvRow *row, bool despite_delimiters)
 {
     if (row->count > (despite_delimiters ? MAX_COLUMNS : 1))
         return false;
-    for (const CsvField *field = row->fields; field < row->fields + row->count; field++)
-        if (field->quoted || text_trim((BatchBytes){field->data, field->size}).size > 0)
+    for (size_t i = 0; i < row->count; i++)
+        if (row->fields[i].quoted || text_trim((BatchBytes){row->fields[i].data, row->fields[i].size}).size > 0)
             return row->raw.size == 1 && *row->raw.data == DOS_END_OF_FILE;
     return true;
 }

@@ -4,6 +4,9 @@
 
 #include "common/error.h"
 
+/* No file is this long, and sums of smaller offsets cannot overflow. */
+#define BEYOND_ANY_FILE (UINT64_C(1) << 56)
+
 G_STATIC_ASSERT(sizeof(InputPosition) <= sizeof(InputRange));
 
 static void copy_little_endian(void *to, const void *from, size_t size)
@@ -47,13 +50,24 @@ BatchValue input_position_save(const InputPosition *position, InputSaved *room)
     return save(INPUT_POSITION_FORMAT, position, sizeof *position, room);
 }
 
+bool input_fail_damaged(GError **error)
+{
+    return fail(error, "batch.io", "the reader's checkpoint is damaged\nhint: Start afresh with --new.");
+}
+
 bool input_range_load(const BatchValue *saved, InputRange *range, GError **error)
 {
-    return load(saved, INPUT_RANGE_FORMAT, range, sizeof *range, error);
+    if (!load(saved, INPUT_RANGE_FORMAT, range, sizeof *range, error))
+        return false;
+    return (range->start.offset <= MIN(range->end, BEYOND_ANY_FILE) && range->entry.text <= range->start.offset &&
+            range->entry.stored <= BEYOND_ANY_FILE) ||
+           input_fail_damaged(error);
 }
 
 bool input_position_load(const BatchValue *saved, InputPosition *position, GError **error)
 {
     *position = (InputPosition){0};
-    return saved->type == BATCH_NULL || load(saved, INPUT_POSITION_FORMAT, position, sizeof *position, error);
+    if (saved->type != BATCH_NULL && !load(saved, INPUT_POSITION_FORMAT, position, sizeof *position, error))
+        return false;
+    return position->size <= BEYOND_ANY_FILE || input_fail_damaged(error);
 }

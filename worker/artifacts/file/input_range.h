@@ -44,6 +44,8 @@ enum { INPUT_RANGE_FORMAT = 1, INPUT_POSITION_FORMAT = 1 };
 BatchValue input_range_save(const InputRange *range, InputSaved *room);
 BatchValue input_position_save(const InputPosition *position, InputSaved *room);
 
-/* Both refuse a format that they don't know. A null position is the start. */
+/* Both refuse a format that they don't know, and numbers that no file could give. A null position is the start. */
 bool input_range_load(const BatchValue *saved, InputRange *range, GError **error);
 bool input_position_load(const BatchValue *saved, InputPosition *position, GError **error);
+
+bool input_fail_damaged(GError **error);

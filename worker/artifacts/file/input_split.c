@@ -82,6 +82,8 @@ static bool split_again(Input *input, const InputFormat *format, BatchSplit *spl
             !input_position_load(&split->shares[i].position, &parts[i].position, error) ||
             !input_check_layout(input, format->layout, &parts[i].position, error))
             return false;
+        if (i > 0 && parts[i].range.start.offset < parts[i - 1].range.start.offset)
+            return input_fail_damaged(error);
     }
     if (!input_relocate(input, format, parts, split->count, error))
         return false;
