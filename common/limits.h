@@ -13,6 +13,7 @@ enum {
 enum {
     MAX_VALUE_DEPTH = 100,
     MAX_JOB_DEPTH = 100,
+    MAX_ATTRIBUTES = 100, /* of one element */
     MAX_PARAMETERS = 1000,
     MAX_BUNDLE_FILES = 100000,
     MAX_VALIDATOR_SECONDS = 60,

@@ -177,6 +177,48 @@ static void parse(Reader *reader, const char *xml, size_t size)
     xmlFreeParserCtxt(reader->parser);
 }
 
+static const char *find_or_end(const char *text, const char *mark)
+{
+    while (*(text = strchrnul(text, *mark)) && strncmp(text, mark, strlen(mark)) != 0)
+        text++;
+    return text;
+}
+
+/* Returns where it ends, or NULL if it has too many attributes. */
+static const char *pass_markup(const char *at)
+{
+    static const char *const untagged[][2] = {{"<!--", "-->"}, {"<![CDATA[", "]]>"}, {"<?", "?>"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(untagged); i++)
+        if (strncmp(at, untagged[i][0], strlen(untagged[i][0])) == 0)
+            return find_or_end(at, untagged[i][1]);
+    int values = 0;
+    char quote = 0;
+    for (at++; *at && *at != '<' && (quote || *at != '>'); at++) {
+        if (quote ? *at == quote : *at == '"' || *at == '\'') {
+            quote = quote ? 0 : *at;
+            values += !quote;
+        }
+    }
+    return values <= MAX_ATTRIBUTES ? at : NULL;
+}
+
+/* libxml2 compares each attribute of a tag with all the others before we hear of any, so they are counted first.
+ * Dropping zero bytes makes the markup of UTF-16 plain too. Returns the line of a tag that has too many, or 0. */
+static int find_crowded_tag(const char *xml, size_t size)
+{
+    g_autoptr(GString) text = g_string_sized_new(size);
+    for (size_t i = 0; i < size; i++)
+        if (xml[i])
+            g_string_append_c(text, xml[i]);
+    const char *at = text->str;
+    for (const char *end = at; end && *(at = strchrnul(end, '<'));)
+        end = pass_markup(at);
+    int line = *at != '\0';
+    for (const char *before = text->str; line && before < at; before++)
+        line += *before == '\n';
+    return line;
+}
+
 XmlNode *xml_read(Arena *arena, const char *file, const char *xml, size_t size, JslFaults *faults)
 {
     if (size == 0) {
@@ -185,6 +227,11 @@ XmlNode *xml_read(Arena *arena, const char *file, const char *xml, size_t size, 
     }
     if (size > MAX_JOB_FILE_SIZE) {
         jsl_fault_in(faults, file, 0, "the file is larger than %zu MiB", MAX_JOB_FILE_SIZE / MEBIBYTE);
+        return NULL;
+    }
+    int crowded = find_crowded_tag(xml, size);
+    if (crowded) {
+        jsl_fault_in(faults, file, crowded, "an element has more than %d attributes", MAX_ATTRIBUTES);
         return NULL;
     }
     XmlNode *root = NULL;
