@@ -68,11 +68,14 @@ static void retire_surplus(Pool *pool)
 Executor *pool_start_task(Pool *pool, Task *task, CachedBundle *bundle, bool paused, GError **error)
 {
     bool resident = task->kind == TASK__KIND__CALL || task->kind == TASK__KIND__ANALYZE;
+    Task sent = *task;
     ToExecutor message = TO_EXECUTOR__INIT;
-    message.task = task;
+    message.task = &sent;
     message.paused = paused;
     Executor *executor = find_idle(pool, task->execution_id, bundle, resident);
-    if (!executor) {
+    if (executor) {
+        sent.environment = NULL;
+    } else {
         executor = find_idle(pool, 0, NULL, false);
         if (!executor && !(executor = spawn(pool, error)))
             return NULL;

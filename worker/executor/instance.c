@@ -63,7 +63,9 @@ bool instance_is_script(const Session *session, const JslArtifact *model, const 
 static bool load_script(Instance *instance, const BundleRef *found)
 {
     const JslArtifact *model = instance->model;
-    ScriptSource source = {.file = instance->session->job->file, .first_line = model->script.line};
+    ScriptSource source = {.file = instance->session->job->file,
+                           .first_line = model->script.line,
+                           .per_item = instance->session->share && instance->session->element->chunk};
     g_autofree char *text = NULL;
     if (model->script.text) {
         source.text = (BatchBytes){model->script.text, strlen(model->script.text)};

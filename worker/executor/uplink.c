@@ -1,13 +1,18 @@
 #include "worker/executor/uplink.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "common/channel.h"
 
 struct Uplink {
-    Channel channel; /* the main thread sends, and the listening thread receives */
+    Channel channel; /* the main thread sends, and whoever holds `reading` receives */
+    GMutex reading;
+    int doorbell; /* an epoll descriptor, which wakes the listening thread */
     atomic_bool stopping, paused;
     atomic_uint_fast64_t acknowledged;
 
@@ -17,7 +22,6 @@ struct Uplink {
     uint64_t attempt; /* 0 between tasks */
     uint64_t awaited; /* the number of the report that the main thread waits on, or 0 */
     Ack *answer;
-    bool closed;
 
     GMutex handler_lock; /* apart, since a handler may ask whether we are stopping, or sleep */
     void (*stop_handler)(void *data);
@@ -71,35 +75,68 @@ static void take(Uplink *uplink, ToExecutor *taken)
         uplink->stop_handler(uplink->stop_data);
 }
 
+static void take_all(Uplink *uplink)
+{
+    for (ToExecutor *message = NULL; (message = channel_receive(&uplink->channel, &to_executor__descriptor));)
+        take(uplink, message);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->lock);
+    if (uplink->channel.closed && uplink->attempt)
+        die_with_children();
+}
+
 static void *listen_to_supervisor(void *data)
 {
     Uplink *uplink = data;
-    for (ToExecutor *message = NULL; (message = channel_receive(&uplink->channel, &to_executor__descriptor));)
-        take(uplink, message);
-
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->lock);
-    if (uplink->attempt)
-        die_with_children();
-    alarm(SECONDS_TO_EXIT);
-    uplink->closed = true;
-    g_cond_broadcast(&uplink->changed);
+    for (bool closed = false; !closed;) {
+        epoll_wait(uplink->doorbell, &(struct epoll_event){0}, 1, -1);
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->reading);
+        take_all(uplink);
+        closed = uplink->channel.closed;
+    }
     return NULL;
+}
+
+static void set_doorbell(Uplink *uplink, int operation, uint32_t events)
+{
+    epoll_ctl(uplink->doorbell, operation, uplink->channel.fd, &(struct epoll_event){.events = events});
+}
+
+static void await_socket(const Uplink *uplink, short events)
+{
+    poll(&(struct pollfd){uplink->channel.fd, events, 0}, 1, -1);
+}
+
+/* While it has nothing else to do, the main thread listens for itself, which saves waking one thread to wake another.
+ */
+static void *await_arrival(Uplink *uplink, void **place)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->reading);
+    set_doorbell(uplink, EPOLL_CTL_MOD, 0);
+    while (!*place && !uplink->channel.closed) {
+        await_socket(uplink, POLLIN);
+        take_all(uplink);
+    }
+    set_doorbell(uplink, EPOLL_CTL_MOD, EPOLLIN);
+    return g_steal_pointer(place);
 }
 
 Uplink *uplink_start(int fd)
 {
     Uplink *uplink = g_new0(Uplink, 1);
+    fcntl(fd, F_SETFL, O_NONBLOCK);
     channel_init(&uplink->channel, fd);
+    uplink->doorbell = epoll_create1(EPOLL_CLOEXEC);
+    set_doorbell(uplink, EPOLL_CTL_ADD, EPOLLIN);
     g_thread_unref(g_thread_new("uplink", listen_to_supervisor, uplink));
     return uplink;
 }
 
 ToExecutor *uplink_next_task(Uplink *uplink)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->lock);
-    while (!uplink->next && !uplink->closed)
-        g_cond_wait(&uplink->changed, &uplink->lock);
-    return g_steal_pointer(&uplink->next);
+    ToExecutor *next = await_arrival(uplink, (void **)&uplink->next);
+    if (!next)
+        alarm(SECONDS_TO_EXIT);
+    return next;
 }
 
 void uplink_send(Uplink *uplink, Report *report)
@@ -110,6 +147,10 @@ void uplink_send(Uplink *uplink, Report *report)
         uplink->attempt = 0;
     }
     channel_send(&uplink->channel, report);
+    while (uplink->channel.output->len) {
+        await_socket(uplink, POLLOUT);
+        channel_flush(&uplink->channel);
+    }
 }
 
 Ack *uplink_ask(Uplink *uplink, Report *report)
@@ -121,11 +162,7 @@ Ack *uplink_ask(Uplink *uplink, Report *report)
     report->waiting = true;
     uplink_send(uplink, report);
     report->waiting = false;
-
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->lock);
-    while (!uplink->answer)
-        g_cond_wait(&uplink->changed, &uplink->lock);
-    return g_steal_pointer(&uplink->answer);
+    return await_arrival(uplink, (void **)&uplink->answer);
 }
 
 uint64_t uplink_acknowledged(Uplink *uplink)

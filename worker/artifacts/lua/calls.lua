@@ -1,7 +1,7 @@
 -- What the engine calls, each with the script's instance. The other arguments are in `call`.
 --
--- Every script gets its own copy of this module, and with it one of items.lua. Compiled code hangs on a function's
--- bytecode, so with one copy the first script would get the tight loop, and a slow one would spoil it for all.
+-- Every script that is called for each item gets its own copy of this module, and of items.lua. Compiled code hangs on
+-- a function's bytecode, so with one copy the first script would get the tight loop, and a slow one would spoil it.
 local ffi = require("ffi")
 local contexts = require("batchyard.contexts")
 local errors = require("batchyard.errors")

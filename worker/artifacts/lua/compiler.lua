@@ -2,7 +2,7 @@
 local ffi = require("ffi")
 local native = require("batchyard.native")
 
-local compiler = {}
+local compiler = { has_given_up = false }
 
 -- One item's trace takes in all the binding's functions, and each operator on a decimal counts as an unrolled loop.
 jit.opt.start("maxrecord=30000", "maxirconst=3000", "maxsnap=3000", "loopunroll=1000", "maxside=1000", "maxtrace=8000",
@@ -28,15 +28,16 @@ end
 jit.attach(function(event, _, _, _, detail)
   if event == "start" then
     is_root = not detail
-  elseif event == "abort" and is_root and TOO_LONG[require("jit.vmdef").traceerr[detail]] then
-    make_room()
+  elseif event == "abort" then
+    compiler.has_given_up = true
+    if is_root and TOO_LONG[require("jit.vmdef").traceerr[detail]] then make_room() end
   end
 end, "trace")
 
 -- What one script made the compiler give up on, or compile its own way, must not slow the next. `modules` are the
 -- bodies of those that all scripts use.
 function compiler.reset(modules)
-  peeling = true
+  peeling, compiler.has_given_up = true, false
   jit.opt.start("+loop")
   jit.flush()
   for _, body in ipairs(modules) do jit.on(body, true) end

@@ -240,7 +240,8 @@ static Script *prepare(BatchContext *ctx, const ScriptSource *source)
     lua_pushinteger(state, source->first_line);
     lua_pushlstring(state, source->text.data, source->text.size);
     lua_pushstring(state, batch_job_files(ctx));
-    if (lua_pcall(state, 4, 1, 0) != 0) {
+    lua_pushboolean(state, source->per_item);
+    if (lua_pcall(state, 5, 1, 0) != 0) {
         fail_with_top(ctx);
         lua_settop(state, 0);
         return NULL;

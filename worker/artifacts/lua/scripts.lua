@@ -77,12 +77,20 @@ end
 
 local compiled = {}
 
-local function prepare(file, first_line, text, folder)
-  local key = file .. ":" .. first_line .. ":" .. text
+local function new_calls()
+  return linked("calls")(linked("items")())
+end
+
+-- For the scripts that are called only a few times.
+local common_calls
+
+local function prepare(file, first_line, text, folder, per_item)
+  local key = file .. ":" .. first_line .. (per_item and "+" or ":") .. text
   if not compiled[key] then
     local body = compile(file, ("\n"):rep(first_line - 1) .. text)
-    compiled[key] = { body = body, calls = linked("calls")(linked("items")()) }
-    compiler.reset(shared)
+    common_calls = common_calls or not per_item and new_calls()
+    compiled[key] = { body = body, calls = per_item and new_calls() or common_calls }
+    if per_item or compiler.has_given_up then compiler.reset(shared) end
   end
   local globals = {}
   for name, member in pairs(library) do globals[name] = member end
