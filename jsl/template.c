@@ -73,7 +73,7 @@ static bool read_default(Piece *piece, const char *end, GError **error)
             at++;
             continue;
         }
-        Piece inner = {0};
+        Piece inner = {.text = {at, at}};
         if (!read_expression((Slice){at, end}, &inner, error))
             return false;
         at = inner.text.end;

@@ -8,19 +8,8 @@ import pytest
 from jobxml import batchlet, chunk, classes, element, job, listeners, processor, properties, ref, step
 from yard import BIN, wait_for
 
-ROLES = [
-    "numbers",
-    "pricer",
-    "logger",
-    "pairs",
-    "reporter",
-    "decider",
-    "validator",
-    "mapper",
-    "collector",
-    "analyzer",
-    "tracer",
-]
+CHUNK_ARTIFACTS = ["numbers", "pricer", "logger", "pairs"]
+OTHER_ARTIFACTS = ["reporter", "decider", "validator", "mapper", "collector", "analyzer", "tracer"]
 CSV = ref("writer", "csvWriter", file="out.csv")
 TRACER = ref("listener", "tracer")
 
@@ -43,7 +32,8 @@ def plugins(yard, libraries):
     """trouble.so is found by its file's name, and the artifacts of lib/roles.so through batch.xml."""
     shutil.copy(libraries / "trouble.so", yard.dir)
     yard.write("lib/roles.so", (libraries / "roles.so").read_bytes())
-    entries = (f'<ref id="{name}" class="lib/roles.so:{name}"/>' for name in (*ROLES, "absent"))
+    names = *CHUNK_ARTIFACTS, *OTHER_ARTIFACTS, "absent"
+    entries = (f'<ref id="{name}" class="lib/roles.so:{name}"/>' for name in names)
     yard.write("batch.xml", element("batch-artifacts", *entries))
 
 
