@@ -31,7 +31,8 @@ def stubborn_step():
 def slow_copy(yard, rows):
     """Writes in.csv, and a job that copies it to out.csv, slowly until the file `go` exists."""
     yard.write("in.csv", "id\n" + "".join(f"{number}\n" for number in range(rows)))
-    dawdle = processor("if not io.open('go') then batch.sleep(0.005) end")
+    # Opening the file for each row would use up a normal user's descriptors.
+    dawdle = processor("if not os.rename('go', 'go') then batch.sleep(0.005) end")
     yard.job(step(chunk(ref("reader", "csvReader", file="in.csv"), dawdle, ref("writer", "csvWriter", file="out.csv"))))
 
 
