@@ -83,7 +83,7 @@ def test_with_a_built_in_writer_a_retry_takes_back_persistent_data_and_skips(yar
     execution = yard.run("--new")
     expected = [n for n in range(1, 21) if n != 12]
     assert (written_ids(yard, writer), execution["exitStatus"]) == (expected, str(sum(expected)))
-    assert metrics(execution, "readSkipCount", "rollbackCount") == [1, 1]
+    assert metrics(execution, "readSkipCount", "rollbackCount", "commitCount") == [1, 1, 7]
 
 
 def test_a_built_in_writer_skips_each_bad_row_and_writes_the_rest(yard):

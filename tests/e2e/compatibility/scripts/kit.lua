@@ -71,7 +71,7 @@ end
 
 function kit.holdUntilStop()
   kit.arrive()
-  await(function() return job.batchStatus == "STOPPING" end)
+  await(function() return step.batchStatus == "STOPPING" end)
 end
 
 return kit
