@@ -190,9 +190,15 @@ Effects core_take_effects(Core *core, void (*save)(void *data, const void *recor
     g_hash_table_remove_all(core->changed_set);
     g_ptr_array_set_size(core->loose, 0);
     g_ptr_array_set_size(core->ended, 0);
+    core->groups_taken++;
     Effects taken = core->effects;
     core->effects = no_effects();
     return taken;
+}
+
+void core_hear_saved(Core *core)
+{
+    core->groups_saved = core->groups_taken;
 }
 
 bool core_holds_secrets(const Core *core, uint64_t id)

@@ -70,6 +70,9 @@ bool core_has_effects(const Core *core);
 /* Shows `save` each changed record, and hands over the effects. */
 Effects core_take_effects(Core *core, void (*save)(void *data, const void *record), void *data);
 
+/* Everything that has been taken is saved. Optional: it lets some tasks go out sooner. */
+void core_hear_saved(Core *core);
+
 /* For `save`: whether the execution has secrets, which its scripts may have put in any of its data. */
 bool core_holds_secrets(const Core *core, uint64_t execution_id);
 

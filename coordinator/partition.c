@@ -79,30 +79,20 @@ static void take_checkpoint(Partition *partition, Checkpoint *checkpoint)
     save(partition);
 }
 
-/* A batchlet has no files or tables to have checked, so all that asking would show is that its worker is alive. If that
- * has only just spoken, the round trip is saved: it cannot be given up until a lease after it did. */
-static void permit_if_just_heard(Partition *partition, Task *task)
+static void count_attempt(Partition *partition)
 {
-    const Core *core = partition->step->execution->core;
-    const Worker *worker = partition->work.worker;
-    if (core->options.replicated || !partition->step->element->batchlet || partition->record->share->checkpoint ||
-        worker->last_heard != core->now.monotonic)
-        return;
-    task->permitted_until = worker->clock + core->options.lease / 2;
-    Posting *posting = partition->record->posting;
-    posting->confirmed = posting->has_unasked = posting->unasked = true;
+    PartitionInfo *info = partition->record->info;
+    info->attempts++;
+    set_string(&info->worker, partition->work.worker->name);
+    set_status(partition, STATUS__STARTED);
 }
 
 static void describe(Work *work, Task *task, Arena *arena)
 {
     Partition *partition = work->owner;
     PartitionRecord *record = partition->record;
-    record->info->attempts++;
-    set_string(&record->info->worker, work->worker->name);
-    set_status(partition, STATUS__STARTED);
-
+    count_attempt(partition);
     step_describe(partition->step, task);
-    permit_if_just_heard(partition, task);
     task->n_shares = 1;
     task->shares = &record->share;
     if (is_whole(partition))
@@ -247,10 +237,16 @@ void partitions_start(Step *step)
 {
     static const WorkType type = {describe, progress, end};
     step->lane.most = step->record->threads;
+    step->lane.permits = step->element->batchlet != NULL;
     FOR_EACH (Partition, partition, step->partitions) {
         partition->work.type = &type;
+        /* A chunk step that has become a batchlet has to ask, and be refused. */
+        step->lane.permits &= !partition->record->share->checkpoint;
         if (status_is_running(partition->record->info->batch_status))
             work_submit(&partition->work, &step->lane, TASK__KIND__RUN);
+        /* It was posted ahead by an earlier coordinator, which may have sent it too. */
+        if (partition->work.worker && partition->record->info->batch_status == STATUS__STARTING)
+            count_attempt(partition);
     }
     if (step_is_stopping(step) || step->record->outcome != STATUS__COMPLETED)
         partitions_stop(step);

@@ -1,6 +1,7 @@
 #include "common/collections.h"
 #include "coordinator/execution.h"
 
+enum { QUICK_SUCCESSION = 5, PERMITS_AHEAD = 6 };
 enum { MOST_LOSSES = 3, LEAST_CHORE_PATIENCE = 2000, LEAST_HOST_PATIENCE = 60000 };
 
 static void worker_free(void *data)
@@ -84,10 +85,7 @@ void scheduler_remove_worker(Core *core, Worker *worker, const char *how)
 void worker_send(Core *core, const Worker *worker, ToWorker *message)
 {
     message->lease = (uint32_t)core->options.lease;
-    /* Such a run asks before it begins, and the answer waits until its posting is saved. */
-    if (message->task && message->task->kind == TASK__KIND__RUN && !message->task->permitted_until)
-        core_send_now(core, worker->peer, message);
-    else if (worker->peer)
+    if (worker->peer)
         core_send(core, worker->peer, message);
 }
 
@@ -170,15 +168,49 @@ static void detach(Core *core, Work *work)
     if (worker) {
         g_ptr_array_remove(worker->work, work);
         g_hash_table_remove(core->scheduler.by_attempt, &work->posting->attempt);
-        work->posting->attempt = 0;
         lane->running--;
         worker->busy -= lane->kind == LANE_SLOT;
         lane->execution->slots_in_use -= lane->kind == LANE_SLOT;
         scheduler_update_worker(core, worker);
+    } else {
+        work->posting->confirmed = false;
     }
+    work->posting->attempt = 0;
+    work->permitted_until = 0;
     update_lane(lane);
     if (work->record)
         core_save(core, work->record);
+}
+
+/* A batchlet has no files or tables to have checked, so all that asking would show is that its worker is alive. If that
+ * has only just spoken, it gets a permit instead, which runs out before it could be given up. */
+static bool may_permit(const Core *core, const Lane *lane, const Worker *worker)
+{
+    return lane->permits && !core->options.replicated && worker->last_heard == core->now.monotonic;
+}
+
+static void post(Core *core, Work *work, const Worker *worker)
+{
+    Posting *posting = work->posting;
+    posting->attempt = core->options.random();
+    posting->session = worker->session;
+    set_string(&posting->worker, worker->name);
+    bool permitted = work->kind == TASK__KIND__RUN && may_permit(core, work->lane, worker);
+    posting->confirmed = posting->has_unasked = posting->unasked = permitted;
+    work->permitted_until = permitted ? worker->clock + core->options.lease / 2 : 0;
+    work->permit_group = core->groups_taken + 1;
+    if (work->record)
+        core_save(core, work->record);
+}
+
+/* Where partitions follow each other faster than Redis syncs, the next few are posted early, to start without waiting.
+ */
+static void post_ahead(Core *core, const Lane *lane, const Worker *worker)
+{
+    const GList *link = lane->waiting.head;
+    for (int ahead = 0; link && ahead < PERMITS_AHEAD; ahead++, link = link->next)
+        if (!((Work *)link->data)->permitted_until)
+            post(core, link->data, worker);
 }
 
 static void start_next(Core *core, Lane *lane, Worker *worker)
@@ -192,22 +224,29 @@ static void start_next(Core *core, Lane *lane, Worker *worker)
     lane->starved_since = 0;
 
     Posting *posting = work->posting;
-    posting->attempt = core->options.random();
-    posting->session = worker->session;
-    set_string(&posting->worker, worker->name);
+    bool permits = may_permit(core, lane, worker);
+    if (!permits || posting->session != worker->session || work->permitted_until <= worker->clock)
+        post(core, work, worker);
     attach(core, work, worker);
-    if (work->record)
-        core_save(core, work->record);
+    if (permits && work->permitted_until && core->now.monotonic - lane->last_start <= QUICK_SUCCESSION)
+        post_ahead(core, lane, worker);
+    lane->last_start = core->now.monotonic;
 
     g_auto(Arena) arena = {0};
     Task task = TASK__INIT;
     task.attempt = posting->attempt;
     task.kind = work->kind;
+    task.permitted_until = work->permitted_until;
     execution_describe(lane->execution, &task);
     work->type->describe(work, &task, &arena);
     ToWorker message = TO_WORKER__INIT;
     message.task = &task;
-    worker_send(core, worker, &message);
+    message.lease = (uint32_t)core->options.lease;
+    /* A run with no permit asks before it begins, and the answer waits until its posting is saved. */
+    if (work->kind == TASK__KIND__RUN && (!work->permitted_until || work->permit_group <= core->groups_saved))
+        core_send_now(core, worker->peer, &message);
+    else
+        core_send(core, worker->peer, &message);
 }
 
 /* A free slot goes to the job that has the fewest, and among equals to the one that has waited longest. */

@@ -32,7 +32,8 @@ typedef struct {
     unsigned running, most; /* most is 0 for no limit */
     char **labels;
     const char *host;
-    Millis starved_since;
+    bool permits; /* its runs may be allowed to begin without asking */
+    Millis starved_since, last_start;
     GList link;
 } Lane;
 
@@ -56,7 +57,9 @@ struct Work {
     Task__Kind kind;
     Worker *worker;
     bool stopping;
-    Millis last_listed; /* by the worker's clock; 0 until that is known */
+    Millis last_listed;     /* by the worker's clock; 0 until that is known */
+    Millis permitted_until; /* by that clock too; 0 if it has to ask */
+    uint64_t permit_group;  /* of changes, in which that is saved */
     GList link;
 };
 
@@ -81,6 +84,7 @@ void scheduler_update_worker(Core *core, Worker *worker);
 /* Its attempts are lost. `how` completes "worker NAME ...". */
 void scheduler_remove_worker(Core *core, Worker *worker, const char *how);
 
+/* Once all that has changed so far is saved. */
 void worker_send(Core *core, const Worker *worker, ToWorker *message);
 
 /* The slots of the workers that could take the lane's work. */

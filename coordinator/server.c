@@ -140,6 +140,7 @@ static void finish_errand(Server *server)
     } else {
         if (errand->renews)
             server->renewed_at = errand->sent_at;
+        core_hear_saved(server->core);
         if (errand->effects.needs_replica)
             heed_replica(server, errand);
         send_letters(server, errand->effects.letters);

@@ -18,6 +18,7 @@ struct Core {
     unsigned cut_off;    /* executions that a crash ended, and that are not marked so yet */
     Millis shut_down_at; /* when the jobs that are still running are forced to stop; 0 until asked */
 
+    uint64_t groups_taken, groups_saved; /* of changes */
     GArray *agenda;
     GPtrArray *changed; /* records, in order of their first change */
     GHashTable *changed_set;
