@@ -42,16 +42,8 @@ static bool is_known(const Partition *partition, const Declaration *declared)
     return known && g_str_equal(known->value, declared->value);
 }
 
-static char *find_objection(const Partition *partition, const Declaration *declared)
+static char *find_other_holder(const Step *step, const Declaration *declared)
 {
-    const Step *step = partition->step;
-    const Declaration *known = find_known(partition, declared);
-    if (known && !is_known(partition, declared))
-        return g_strdup_printf(
-            "the property %s is \"%s\" on worker %s, but was \"%s\" when this step ran on worker %s\n"
-            "hint: Every attempt of a step must read and write the same. Make them agree; or remove "
-            "what was written, and launch with --new.",
-            declared->property, declared->value, partition->work.worker->name, known->value, known->worker);
     const Step *holder = declared->kind == DECLARATION__KIND__OUTPUT_FILE
                              ? g_hash_table_lookup(step->execution->core->outputs, declared->value)
                              : NULL;
@@ -59,6 +51,29 @@ static char *find_objection(const Partition *partition, const Declaration *decla
         return g_strdup_printf("\"%s\" is being written by step \"%s\" of execution %" G_GUINT64_FORMAT,
                                declared->value, holder->record->info->step_name, holder->record->execution_id);
     return NULL;
+}
+
+char *declarations_object_to_resuming(const Step *step, const Step *earlier)
+{
+    char *objection = NULL;
+    for (size_t i = 0; !objection && i < earlier->record->n_declarations; i++)
+        objection = find_other_holder(step, earlier->record->declarations[i]);
+    FOR_EACH (const Partition, partition, earlier->partitions)
+        for (size_t i = 0; !objection && i < partition->record->n_declarations; i++)
+            objection = find_other_holder(step, partition->record->declarations[i]);
+    return objection;
+}
+
+static char *find_objection(const Partition *partition, const Declaration *declared)
+{
+    const Declaration *known = find_known(partition, declared);
+    if (known && !is_known(partition, declared))
+        return g_strdup_printf(
+            "the property %s is \"%s\" on worker %s, but was \"%s\" when this step ran on worker %s\n"
+            "hint: Every attempt of a step must read and write the same. Make them agree; or remove "
+            "what was written, and launch with --new.",
+            declared->property, declared->value, partition->work.worker->name, known->value, known->worker);
+    return find_other_holder(partition->step, declared);
 }
 
 static void hold(Step *step, Declaration *const *declarations, size_t count)

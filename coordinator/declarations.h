@@ -9,5 +9,8 @@ bool declarations_suit_host(Step *step, const Report *report, const Worker *work
 char *declarations_accept(Partition *partition, const Report *report);
 
 /* No two running steps hold one output file. */
+/* Why the step cannot take on the output files of its earlier execution just now, or NULL. */
+char *declarations_object_to_resuming(const Step *step, const Step *earlier);
+
 void declarations_hold_stored(Step *step);
 void declarations_release(Step *step);

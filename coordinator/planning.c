@@ -3,6 +3,7 @@
 #include "common/collections.h"
 #include "common/hash.h"
 #include "coordinator/analysis.h"
+#include "coordinator/declarations.h"
 #include "coordinator/step.h"
 
 /* The last one since the step's last fresh start that got as far as a plan. */
@@ -130,6 +131,15 @@ static bool keeps_partitions(Step *step, const Step *earlier, const Plan *plan)
     return progress || !wrote_exactly(earlier);
 }
 
+/* It may have nothing left to do but publish, and then no attempt would ask for its files. */
+static void check_files_are_free(Step *step, const Step *earlier)
+{
+    g_autofree char *objection = declarations_object_to_resuming(step, earlier);
+    g_autoptr(Fault) fault = objection ? fault_new("batch.config", "%s", objection) : NULL;
+    if (fault)
+        step_fail(step, fault);
+}
+
 void planning_apply(Step *step, Plan *plan)
 {
     StepRecord *record = step->record;
@@ -138,6 +148,9 @@ void planning_apply(Step *step, Plan *plan)
     record->plan_hash = hash_plan(step, plan);
     if (earlier && !keeps_partitions(step, earlier, plan))
         earlier = NULL;
+    bool resumes = earlier && planning_resumes(step);
+    if (resumes)
+        check_files_are_free(step, earlier);
     if (record->outcome == STATUS__FAILED)
         return;
 
@@ -147,10 +160,11 @@ void planning_apply(Step *step, Plan *plan)
                       earlier ? carry_over(((Partition *)earlier->partitions->pdata[i])->record, whole)
                               : message_new(&partition_record__descriptor),
                       plan && i < count ? plan->shares[i] : NULL);
-    if (earlier && planning_resumes(step)) {
+    if (resumes) {
         record->stages_files = earlier->record->stages_files;
         for (size_t i = 0; i < earlier->record->n_declarations; i++)
             APPEND(record, declarations, message_copy(earlier->record->declarations[i]));
+        declarations_hold_stored(step);
         analysis_carry_over(step, earlier);
     }
     record->threads = plan ? plan->threads : (uint32_t)step->settings.threads;
