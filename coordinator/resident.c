@@ -41,6 +41,12 @@ void resident_reap(Resident *resident)
         resident->pid = 0;
 }
 
+void resident_kill(const Resident *resident)
+{
+    if (resident->pid)
+        kill(resident->pid, SIGKILL);
+}
+
 void resident_stop(Resident *resident)
 {
     if (!resident->pid)

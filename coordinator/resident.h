@@ -13,4 +13,8 @@ typedef struct {
 
 void resident_ensure(Resident *resident, Millis now);
 void resident_reap(Resident *resident);
+
+/* For when another coordinator leads: it knows only this one, so nobody would ever call off its tasks. */
+void resident_kill(const Resident *resident);
+
 void resident_stop(Resident *resident);

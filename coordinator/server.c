@@ -128,8 +128,11 @@ static void finish_errand(Server *server)
     server->errand_out = false;
     if (errand->error && !g_str_equal(error_class(errand->error), "batch.transient")) {
         server->fatal = g_steal_pointer(&errand->error);
-    } else if (errand->error || !errand->leading) {
-        stand_by(server, errand->error ? errand->error->message : "standing by: another coordinator leads");
+    } else if (errand->error) {
+        stand_by(server, errand->error->message);
+    } else if (!errand->leading) {
+        resident_kill(&server->resident);
+        stand_by(server, "standing by: another coordinator leads");
     } else if (errand->kind == ERRAND_LEAD) {
         program_log("leading, on %s", server->options->listen);
         g_clear_pointer(&server->situation, g_free);
