@@ -96,6 +96,7 @@ Core *core_new(const CoreOptions *options, Findings *stored, Now now)
                    .changed_set = g_hash_table_new(NULL, NULL),
                    .loose = g_ptr_array_new_with_free_func(message_free),
                    .ended = g_ptr_array_new_with_free_func((GDestroyNotify)execution_free),
+                   .ending = g_array_new(false, false, sizeof(uint64_t)),
                    .urgent = g_ptr_array_new_with_free_func((GDestroyNotify)letter_free),
                    .effects = no_effects()};
     scheduler_init(&core->scheduler);
@@ -125,6 +126,7 @@ void core_free(Core *core)
     g_hash_table_unref(core->changed_set);
     g_ptr_array_unref(core->loose);
     g_ptr_array_unref(core->ended);
+    g_array_unref(core->ending);
     g_ptr_array_unref(core->urgent);
     g_ptr_array_unref(core->effects.letters);
     g_ptr_array_unref(core->effects.queries);
@@ -182,6 +184,17 @@ bool core_has_effects(const Core *core)
     return core_has_changes(core) || core->effects.letters->len;
 }
 
+/* An environment is kept for one more group. If this one fails to be saved, the next core will need it. */
+static void release_ended(Core *core)
+{
+    for (guint i = 0; i < core->ending->len; i++)
+        g_hash_table_remove(core->options.environments, &g_array_index(core->ending, uint64_t, i));
+    g_array_set_size(core->ending, 0);
+    FOR_EACH (const Execution, execution, core->ended)
+        g_array_append_val(core->ending, execution->launch->execution_id);
+    g_ptr_array_set_size(core->ended, 0);
+}
+
 Effects core_take_effects(Core *core, void (*save)(void *data, const void *record), void *data)
 {
     FOR_EACH (const void, record, core->changed)
@@ -189,7 +202,7 @@ Effects core_take_effects(Core *core, void (*save)(void *data, const void *recor
     g_ptr_array_set_size(core->changed, 0);
     g_hash_table_remove_all(core->changed_set);
     g_ptr_array_set_size(core->loose, 0);
-    g_ptr_array_set_size(core->ended, 0);
+    release_ended(core);
     core->groups_taken++;
     Effects taken = core->effects;
     core->effects = no_effects();

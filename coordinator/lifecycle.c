@@ -266,7 +266,6 @@ void lifecycle_end(Execution *execution, Status status)
     answer_waiters(execution, INT64_MAX);
     release_executors(execution);
     core->cut_off -= execution->cut_off;
-    g_hash_table_remove(core->options.environments, &info->execution_id);
     g_tree_steal(core->executions, &info->execution_id);
     g_ptr_array_add(core->ended, execution);
 }

@@ -59,11 +59,12 @@ void scheduler_update_worker(Core *core, Worker *worker)
                    takes_work(worker) && worker->busy < worker->heartbeat->slots);
 }
 
-Worker *scheduler_add_worker(Core *core, const char *name, uint64_t session)
+Worker *scheduler_add_worker(Core *core, const char *name, uint64_t session, int64_t started)
 {
     Worker *worker = g_new(Worker, 1);
     *worker = (Worker){.name = g_strdup(name),
                        .session = session,
+                       .started = started,
                        .last_heard = core->now.monotonic,
                        .join_time = core->now.wall,
                        .work = g_ptr_array_new()};
@@ -148,7 +149,6 @@ static void attach(Core *core, Work *work, Worker *worker)
 {
     Lane *lane = work->lane;
     work->worker = worker;
-    work->last_listed = worker->clock;
     g_ptr_array_add(worker->work, work);
     g_hash_table_insert(core->scheduler.by_attempt, &work->posting->attempt, work);
     lane->running++;
@@ -195,6 +195,10 @@ static void post(Core *core, Work *work, const Worker *worker)
     posting->attempt = core->options.random();
     posting->session = worker->session;
     set_string(&posting->worker, worker->name);
+    posting->has_expires = posting->has_worker_started = posting->has_last_report = true;
+    posting->expires = worker->clock + core->options.lease;
+    posting->worker_started = worker->started;
+    posting->last_report = 0;
     bool permitted = work->kind == TASK__KIND__RUN && may_permit(core, work->lane, worker);
     posting->confirmed = posting->has_unasked = posting->unasked = permitted;
     work->permitted_until = permitted ? worker->clock + core->options.lease / 2 : 0;
@@ -227,6 +231,8 @@ static void start_next(Core *core, Lane *lane, Worker *worker)
     bool permits = may_permit(core, lane, worker);
     if (!permits || posting->session != worker->session || work->permitted_until <= worker->clock)
         post(core, work, worker);
+    /* The next group has its letter, and the loop takes none after that until it has sent them all. */
+    work->sent_by = core->groups_taken + 2;
     attach(core, work, worker);
     if (permits && work->permitted_until && core->now.monotonic - lane->last_start <= QUICK_SUCCESSION)
         post_ahead(core, lane, worker);
@@ -235,6 +241,7 @@ static void start_next(Core *core, Lane *lane, Worker *worker)
     g_auto(Arena) arena = {0};
     Task task = TASK__INIT;
     task.attempt = posting->attempt;
+    task.expires = posting->expires;
     task.kind = work->kind;
     task.permitted_until = work->permitted_until;
     execution_describe(lane->execution, &task);
@@ -321,7 +328,9 @@ void work_submit(Work *work, Lane *lane, Task__Kind kind)
     core->scheduler.resident_work += lane->kind == LANE_RESIDENT;
     if (posting->attempt) {
         Worker *worker = g_hash_table_lookup(core->scheduler.by_session, &posting->session);
-        attach(core, work, worker ? worker : scheduler_add_worker(core, posting->worker, posting->session));
+        if (!worker)
+            worker = scheduler_add_worker(core, posting->worker, posting->session, posting->worker_started);
+        attach(core, work, worker);
     } else {
         posting->confirmed = posting->unasked = false;
         set_membership(&lane->waiting, &work->link, work, true);

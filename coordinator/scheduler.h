@@ -7,6 +7,7 @@ typedef struct Work Work;
 typedef struct {
     char *name;
     uint64_t session;
+    int64_t started;
     Heartbeat *heartbeat; /* the last; NULL for one that is known only from stored postings */
     GBytes *peer;
     Millis last_heard, join_time;
@@ -57,9 +58,10 @@ struct Work {
     Task__Kind kind;
     Worker *worker;
     bool stopping;
-    Millis last_listed;     /* by the worker's clock; 0 until that is known */
     Millis permitted_until; /* by that clock too; 0 if it has to ask */
     uint64_t permit_group;  /* of changes, in which that is saved */
+    uint64_t sent_by;       /* its task has surely left once the loop has taken this many groups */
+    Millis listed_at;       /* the worker's clock in the last heartbeat heard that named it */
     GList link;
 };
 
@@ -78,7 +80,7 @@ void scheduler_dispatch(Core *core);
 /* Gives up on work that no worker has been fit for, where it has a deadline. */
 void scheduler_tick(Core *core);
 
-Worker *scheduler_add_worker(Core *core, const char *name, uint64_t session);
+Worker *scheduler_add_worker(Core *core, const char *name, uint64_t session, int64_t started);
 void scheduler_update_worker(Core *core, Worker *worker);
 
 /* Its attempts are lost. `how` completes "worker NAME ...". */

@@ -24,6 +24,7 @@ struct Core {
     GHashTable *changed_set;
     GPtrArray *loose; /* records that nothing else owns */
     GPtrArray *ended; /* executions that are kept until their records are saved */
+    GArray *ending;   /* the ids of those in the group that is being saved */
     GPtrArray *urgent;
     Effects effects;
 };

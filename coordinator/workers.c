@@ -26,8 +26,10 @@ static Worker *admit(Core *core, Worker *known, GBytes *peer, const FromWorker *
     static const char replaced[] = "another worker has started under this name";
     const Heartbeat *heartbeat = message->heartbeat;
     for (Worker *earlier = NULL; (earlier = find_namesake(core, heartbeat, message->session));) {
-        if (heartbeat->veteran && earlier->heartbeat) {
-            dismiss(core, peer, replaced);
+        /* Until the later one has spoken it may be dead, and then this one will be wanted. */
+        if (earlier->started > heartbeat->started) {
+            if (earlier->heartbeat)
+                dismiss(core, peer, replaced);
             return NULL;
         }
         if (earlier->peer)
@@ -35,7 +37,7 @@ static Worker *admit(Core *core, Worker *known, GBytes *peer, const FromWorker *
         scheduler_remove_worker(core, earlier, "was started again");
     }
     core->options.log("worker %s joined from %s with %u slots", heartbeat->name, heartbeat->host, heartbeat->slots);
-    return known ? known : scheduler_add_worker(core, heartbeat->name, message->session);
+    return known ? known : scheduler_add_worker(core, heartbeat->name, message->session, heartbeat->started);
 }
 
 static Work *find_work(const Core *core, const Worker *worker, uint64_t attempt)
@@ -55,14 +57,13 @@ static Ack *add_ack(ToWorker *reply, Arena *arena, uint64_t attempt, const Work 
 
 static void note_listed(Core *core, Work *work)
 {
-    work->last_listed = work->worker->clock;
     if (work->posting->unasked)
         core_save(core, work->record);
     work->posting->unasked = false;
 }
 
 /* A worker lists a task that it has begun until its end is acknowledged. If it has ever had this one, Redis has lost
- * that end, or another coordinator has taken it. If not, any permit to begin it has run out. */
+ * that end, or another coordinator has taken it. If not, it is too late for it to take it. */
 static void lose_unlisted(Work *work)
 {
     Posting *posting = work->posting;
@@ -71,14 +72,16 @@ static void lose_unlisted(Work *work)
                               posting->confirmed ? "no longer knows of" : "never got"));
 }
 
-/* Whatever message was dropped, the two lists of attempts agree again after this. */
-static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
+/* Whatever message was dropped, the two lists of attempts agree again after this. `clock` is the heartbeat's own. */
+static void reconcile(Core *core, Worker *worker, Millis clock, ToWorker *reply, Arena *arena)
 {
     const Heartbeat *heartbeat = worker->heartbeat;
     for (size_t i = 0; i < heartbeat->n_attempts; i++) {
         Work *work = find_work(core, worker, heartbeat->attempts[i]);
-        if (work)
+        if (work) {
+            work->listed_at = clock;
             note_listed(core, work);
+        }
         if (!work || work->stopping)
             add_ack(reply, arena, heartbeat->attempts[i], work);
     }
@@ -88,9 +91,8 @@ static void reconcile(Core *core, Worker *worker, ToWorker *reply, Arena *arena)
             reply->ended_executions[reply->n_ended_executions++] = heartbeat->executions[i];
     for (guint i = worker->work->len; i-- > 0;) {
         Work *work = worker->work->pdata[i];
-        if (!work->last_listed)
-            work->last_listed = worker->clock;
-        if (worker->clock - work->last_listed > core->options.lease)
+        /* While saving is held up, another attempt would only expire in the same queue. */
+        if (work->listed_at != clock && clock > work->posting->expires && core->groups_taken >= work->sent_by)
             lose_unlisted(work);
     }
 }
@@ -123,11 +125,15 @@ static void hold_back(Core *core, const Worker *worker, ToWorker *reply)
 static void take_report(Core *core, Worker *worker, Report *report, ToWorker *reply, Arena *arena)
 {
     Work *work = find_work(core, worker, report->attempt);
+    /* One that was overtaken would wind the checkpoint back. One that is only repeated is answered again. */
+    if (work && report->number < work->posting->last_report)
+        return;
     Ack *ack = add_ack(reply, arena, report->attempt, work);
     ack->number = report->number;
     if (!work)
         return;
     note_listed(core, work);
+    work->posting->last_report = report->number;
     mask_report(report, work->lane->execution->inputs);
     if (report->state != REPORT__STATE__RUNNING)
         work_end(work, report);
@@ -165,7 +171,7 @@ static void converse(Core *core, Worker *worker, FromWorker *message, bool beat)
     for (size_t i = 0; i < message->n_reports; i++)
         take_report(core, worker, message->reports[i], &reply, &arena);
     if (beat)
-        reconcile(core, worker, &reply, &arena);
+        reconcile(core, worker, message->clock, &reply, &arena);
     for (size_t i = 0; i < message->n_wanted_bundles; i++)
         send_bundle(core, worker, message->wanted_bundles[i]);
     if (beat || reply.n_acks)

@@ -6,7 +6,12 @@
 #include "common/collections.h"
 #include "common/program.h"
 
-enum { FENCE_GRACE = 500 };
+enum { FENCE_GRACE = 500, PRUNING_INTERVAL = 1000 };
+
+typedef struct {
+    uint64_t attempt;
+    Millis expires;
+} Taken;
 
 static Attempt *find(const Attempts *attempts, uint64_t id)
 {
@@ -91,6 +96,7 @@ static bool try_to_start(Attempts *attempts, Attempt *attempt)
 
 static void take_task(Attempts *attempts, Task *task)
 {
+    g_hash_table_add(attempts->taken, g_memdup2(&(Taken){task->attempt, task->expires}, sizeof(Taken)));
     Attempt *attempt = g_new0(Attempt, 1);
     attempt->task = task;
     g_ptr_array_add(attempts->all, attempt);
@@ -125,7 +131,8 @@ void attempts_obey(Attempts *attempts, ToWorker *message, Millis now)
     FOR_EACH (Attempt, attempt, attempts->all)
         if (message->n_bundles && lacks_files(attempt))
             try_to_start(attempts, attempt);
-    if (message->task && !find(attempts, message->task->attempt))
+    const Task *task = message->task;
+    if (task && now <= task->expires && !g_hash_table_contains(attempts->taken, &task->attempt))
         take_task(attempts, g_steal_pointer(&message->task));
     for (size_t i = 0; i < message->n_acks; i++)
         take_ack(attempts, message->acks[i], now);
@@ -232,8 +239,17 @@ void attempts_reap(Attempts *attempts)
     }
 }
 
+static gboolean has_expired(void *taken, void *same, void *now)
+{
+    return ((const Taken *)taken)->expires < *(const Millis *)now;
+}
+
 void attempts_sweep(Attempts *attempts, Millis now)
 {
+    if (now >= attempts->next_pruning) {
+        g_hash_table_foreach_remove(attempts->taken, has_expired, &now);
+        attempts->next_pruning = now + PRUNING_INTERVAL;
+    }
     FOR_EACH (const Attempt, attempt, attempts->all)
         if (attempt->executor && attempt->kill_at && now >= attempt->kill_at)
             executor_kill(attempt->executor);
@@ -245,5 +261,6 @@ void attempts_clear(Attempts *attempts)
     while (attempts->all->len)
         forget(attempts, attempts->all->pdata[0]);
     g_ptr_array_unref(attempts->all);
+    g_hash_table_unref(attempts->taken);
     bundles_free(attempts->bundles);
 }

@@ -14,6 +14,8 @@ typedef struct Attempt {
 typedef struct {
     const char *worker_name;
     GPtrArray *all;
+    GHashTable *taken; /* the tasks that have been taken, and would not be too late if they came again */
+    Millis next_pruning;
     Pool pool;
     Bundles *bundles;
     bool paused;
@@ -35,7 +37,7 @@ void attempts_hear(Attempts *attempts, Executor *executor);
 /* Reports for the executors that have died. */
 void attempts_reap(Attempts *attempts);
 
-/* Kills the executors of fenced attempts that have not ended by themselves. */
+/* Kills the executors of fenced attempts that have not ended by themselves, and forgets expired tasks. */
 void attempts_sweep(Attempts *attempts, Millis now);
 
 void attempts_clear(Attempts *attempts);

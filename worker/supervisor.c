@@ -18,7 +18,8 @@ typedef struct {
     Attempts attempts;
     uint64_t session;
     Millis lease, last_heard, last_heartbeat, last_busy, last_complaint, last_key_check;
-    bool veteran, draining, done;
+    int64_t started;
+    bool draining, done;
     char *dismissal;
 } Supervisor;
 
@@ -45,7 +46,7 @@ static void send_heartbeat(Supervisor *supervisor, Millis now)
     heartbeat.resident = options->resident;
     heartbeat.draining = supervisor->draining;
     heartbeat.leaving = supervisor->done;
-    heartbeat.veteran = supervisor->veteran;
+    heartbeat.started = supervisor->started;
     FromWorker message = FROM_WORKER__INIT;
     message.heartbeat = &heartbeat;
     g_auto(Arena) arena = {0};
@@ -64,7 +65,6 @@ static void obey(Supervisor *supervisor, const Link *link, ToWorker *message, Mi
     } else {
         if (supervisor->attempts.paused)
             program_log("working for %s as %s", link->endpoint, supervisor->options->name);
-        supervisor->veteran = true;
         supervisor->draining |= message->drain;
         supervisor->lease = MAX(message->lease, 1);
         supervisor->last_heard = now;
@@ -213,6 +213,7 @@ bool supervisor_run(const WorkerOptions *options, GError **error)
                              .links = links,
                              .signals = program_watch_signals(),
                              .session = random_id(),
+                             .started = g_get_real_time(),
                              .lease = ASSUMED_LEASE,
                              .last_busy = now,
                              .last_key_check = now,
@@ -223,6 +224,7 @@ bool supervisor_run(const WorkerOptions *options, GError **error)
         return false;
     supervisor.attempts = (Attempts){.worker_name = options->name,
                                      .all = g_ptr_array_new(),
+                                     .taken = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
                                      .pool = {g_ptr_array_new(), options->slots},
                                      .bundles = bundles,
                                      .paused = true,
