@@ -90,9 +90,10 @@ $(PROGRAMS):
 	@echo "ld $@"
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
+$(BUILD)/tests/test_simulation: $(call objects,$(call sources,tests/unit/simulation))
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
 	@mkdir -p $(@D)
-	@$(LINK) $^ $(LIBRARIES) -o $@
+	@$(LINK) $(filter %.o,$^) $(ARCHIVE) $(LIBRARIES) -o $@
 
 # Plugins get one header that stands alone.
 $(BUILD)/include/batchyard.h: worker/artifacts/batchyard.h common/value_type.h
