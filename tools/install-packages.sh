@@ -27,6 +27,8 @@ needs='
     sqlite3               demo,bench                    program  sqlite3
     python3-venv          test,chaos,lint,format,bench  python   ensurepip
     postgresql            test,chaos,bench              program  initdb
+    iproute2              chaos                   program  ip
+    nftables              chaos                   program  nft
     clang-format          lint,format                   program  clang-format
     clang-tidy            lint                          program  clang-tidy
     lua-check             lint                          program  luacheck

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import termios
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from jobxml import batchlet, chunk, lua, processor, ref, step
 from yard import PATIENCE, wait_for
@@ -51,6 +52,17 @@ def finish(process, code):
     output = process.communicate(timeout=PATIENCE)
     assert process.returncode == code, output
     return output
+
+
+def local_processes(yard):
+    """Local mode's keeper and its three daemons by name, found by the lock that they share."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if (folder / "fd/3").readlink() == yard.state.resolve() / "local.lock":
+                words = (folder / "cmdline").read_text().replace("\0", " ").split(" ")
+                found["keeper" if "--keep-local-mode" in words else Path(words[0]).name] = int(folder.name)
+    return found
 
 
 class Screen:

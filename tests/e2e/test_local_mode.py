@@ -10,22 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from foreground import finish, held_step, slow_copy, started
+from foreground import finish, held_step, local_processes, slow_copy, started
 from jobxml import batchlet, step
 from yard import signal_all, wait_for
 
 NOTHING = step(batchlet(""))
-
-
-def processes(yard):
-    """The keeper and its three daemons by name, found by the lock that they share."""
-    found = {}
-    for folder in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if (folder / "fd/3").readlink() == yard.state.resolve() / "local.lock":
-                words = (folder / "cmdline").read_text().replace("\0", " ").split(" ")
-                found["keeper" if "--keep-local-mode" in words else Path(words[0]).name] = int(folder.name)
-    return found
 
 
 def is_down(yard):
@@ -38,9 +27,9 @@ def is_down(yard):
 def test_it_starts_on_demand_and_goes_when_idle(yard):
     yard.job(NOTHING)
     yard.run()
-    assert set(processes(yard)) == {"keeper", "redis-server", "batch-coordinator", "batch-worker"}
+    assert set(local_processes(yard)) == {"keeper", "redis-server", "batch-coordinator", "batch-worker"}
     wait_for(lambda: is_down(yard), "the idle exit")
-    assert processes(yard) == {}
+    assert local_processes(yard) == {}
     yard.ctl("run", "job.xml", code=6)
 
 
@@ -56,7 +45,7 @@ def test_it_is_private_and_keeps_nothing_of_its_starter(yard):
     assert os.read(reading, 1) == b""
     os.close(reading)
     assert stat.S_IMODE(yard.state.stat().st_mode) == 0o700
-    for pid in processes(yard).values():
+    for pid in local_processes(yard).values():
         assert os.getsid(pid) != os.getsid(0)
         assert b"hush-hush" not in Path(f"/proc/{pid}/environ").read_bytes()
     yard.ctl("down")
@@ -118,7 +107,7 @@ def test_slots_change_only_while_it_is_idle(yard):
 def test_a_run_that_was_cut_off_fails_and_then_resumes(yard, victim):
     slow_copy(yard, 20_000)
     yard.ctl("jobs")
-    pid = processes(yard)[victim]
+    pid = local_processes(yard)[victim]
     with started(yard, "run", "job.xml") as run:
         wait_for(lambda: yard.json("executions") and yard.written(1), "the first rows")
         os.kill(pid, signal.SIGKILL)
@@ -133,7 +122,7 @@ def test_a_run_outlives_redis_or_the_worker(yard, victim):
     slow_copy(yard, 20_000)
     yard.submit()
     wait_for(lambda: yard.written(1), "the first rows")
-    os.kill(processes(yard)[victim], signal.SIGKILL)
+    os.kill(local_processes(yard)[victim], signal.SIGKILL)
     yard.write("go", "")
     yard.ctl("wait", 1)
     assert yard.read("out.csv") == yard.read("in.csv")
@@ -155,7 +144,7 @@ def test_launches_that_race_kills_and_shutdowns_each_count_once(yard):
         for launch in launches[:48:6]:
             launch.result()
             if victim := rng.choice(["keeper", "batch-coordinator", "redis-server", None]):
-                signal_all([pid for name, pid in processes(yard).items() if name == victim], signal.SIGKILL)
+                signal_all([pid for name, pid in local_processes(yard).items() if name == victim], signal.SIGKILL)
             else:
                 yard.ctl("down")
     wanted = {launch.result(): str(number) for number, launch in enumerate(launches)}

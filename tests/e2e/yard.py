@@ -50,6 +50,7 @@ class Yard:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("BATCH_")}
         self.env["BATCH_STATE"] = str(self.state)
         self.daemons = {}
+        self.wrappers = {}  # words to put before a daemon's command, by its name, or before "batchctl"
         self._commands = {}
         self._remote = []
 
@@ -84,7 +85,7 @@ class Yard:
     # batchctl
 
     def command(self, *words):
-        return [str(word) for word in (BIN / "batchctl", *self._remote, *words)]
+        return [str(word) for word in (*self.wrappers.get("batchctl", []), BIN / "batchctl", *self._remote, *words)]
 
     def ctl(self, *words, code=0):
         """Asserts the exit code, unless `code` is None."""
@@ -121,11 +122,15 @@ class Yard:
 
     def start(self, name, *command):
         """Starts a daemon, or starts it again with the command that it had."""
-        self._commands[name] = [str(word) for word in command] or self._commands[name]
+        if command:
+            self._commands[name] = [str(word) for word in (*self.wrappers.get(name, []), *command)]
         with (self.dir / f"{name}.log").open("ab") as log:
             self.daemons[name] = subprocess.Popen(
                 self._commands[name], cwd="/", env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
+
+    def await_log(self, name, text):
+        wait_for(lambda: text in self.read(f"{name}.log"), f'"{text}" from {name}')
 
     def processes(self, name):
         return [self.daemons[name].pid, *descendants(self.daemons[name].pid)]
