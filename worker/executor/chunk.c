@@ -95,6 +95,8 @@ static Outcome write_and_commit(Loop *loop)
     Buffer *buffer = &loop->buffer;
     bool declined = true;
     Outcome outcome = GO_ON;
+    /* Before the write, since one that paused inside its transaction would lock its successor out of SQLite. */
+    uplink_wait_while_paused(loop->session->uplink);
     if (loop->may_write_late && buffer->count) {
         buffer->added.write_count = buffer->count;
         outcome = commit(loop, buffer->items, &declined);

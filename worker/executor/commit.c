@@ -314,7 +314,6 @@ static BatchCommitted commit_to_target(Committer *committer, const BatchItem *un
 
 BatchCommitted committer_commit(Committer *committer, const BatchItem *unwritten, size_t count, Millis now)
 {
-    uplink_wait_while_paused(committer->session->uplink);
     FAULT_POINT("commit.before");
     bool durable = committer->transactional && (committer->next->finished || sync_is_due(committer, now));
     if (committer->transactional) {
