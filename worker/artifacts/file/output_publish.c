@@ -214,6 +214,29 @@ static void shrink_adopted(Join *join)
         g_debug("%s stays long until it is discarded", join->temporary);
 }
 
+/* Whether the output already is these segments end to end, as a file of rejects is. A Redis that was restored from a
+ * backup may ask for it again after they were discarded, and beside a table's rows they cannot be computed again. */
+static bool is_published(const Join *join)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(join->path->real, false, NULL);
+    size_t size = file ? g_mapped_file_get_length(file) : 0, offset = 0;
+    for (size_t i = join->first; i < join->count; i++) {
+        const GArray *segments = join->positions[i].segments;
+        for (size_t n = 0; n < segments->len; n++) {
+            Segment segment = g_array_index(segments, Segment, n);
+            if (segment.length > size - offset)
+                return false;
+            g_auto(SegmentScan) scan = {0};
+            segment_hasher_start(&scan.hasher, (Segment){0}, (BatchBytes){"", 0});
+            segment_hasher_add(&scan.hasher, g_mapped_file_get_contents(file) + offset, segment.length);
+            if (!segment_hasher_matches(&scan.hasher, segment))
+                return false;
+            offset += segment.length;
+        }
+    }
+    return offset == size && join->frame->tail->len == 0;
+}
+
 static bool write_output(Join *join, GError **error)
 {
     if (!join_pieces(join, error) || !complete_temporary(join, error)) {
@@ -260,7 +283,8 @@ bool output_publish(BatchContext *ctx, const OutputPath *path, const OutputFrame
     g_autoptr(GPtrArray) earlier = output_path_list(path, HIDDEN_TEMPORARY, &error);
     if (!earlier || !make_temporary(&join, batch_attempt(ctx)->id, &error))
         return builtin_fail(ctx, error);
-    return confirm_and_remove(ctx, path, earlier) && (write_output(&join, &error) || builtin_fail(ctx, error));
+    return confirm_and_remove(ctx, path, earlier) &&
+           (write_output(&join, &error) || (join.damaged > 0 && is_published(&join)) || builtin_fail(ctx, error));
 }
 
 bool output_remove_hidden(BatchContext *ctx, const OutputPath *path, HiddenKind kind)
