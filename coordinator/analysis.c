@@ -27,6 +27,18 @@ void analysis_add(Step *step, Note *const *notes, size_t count)
     step_poke(step);
 }
 
+void analysis_note_gap(Step *step, uint32_t partition)
+{
+    if (!is_open(step))
+        return;
+    g_autoptr(Fault) fault = fault_new(
+        "batch.damaged",
+        "Redis has lost some of what partition %u collected, so the analyzer's result is incomplete\n"
+        "hint: No row is lost or repeated. A restart finishes the step, and its analyzer goes without that data.",
+        partition);
+    step_fail(step, fault);
+}
+
 void analysis_carry_over(Step *step, const Step *earlier)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new();

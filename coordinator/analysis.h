@@ -8,6 +8,9 @@
 /* Copies the notes, if the step has an analyzer. */
 void analysis_add(Step *step, Note *const *notes, size_t count);
 
+/* Fails the step, if it has an analyzer: notes that were acknowledged, and so forgotten, are no longer in Redis. */
+void analysis_note_gap(Step *step, uint32_t partition);
+
 /* Takes on the notes of an earlier execution that was cut off before its analyzer had finished. */
 void analysis_carry_over(Step *step, const Step *earlier);
 

@@ -65,6 +65,8 @@ static void take_checkpoint(Partition *partition, Checkpoint *checkpoint)
     const Checkpoint *known = record->share->checkpoint;
     if (!checkpoint || (known && known->sequence == checkpoint->sequence))
         return;
+    if (checkpoint->n_notes && checkpoint->notes[0]->sequence > MAX(record->last_note, known ? known->sequence : 0) + 1)
+        analysis_note_gap(partition->step, record->info->partition);
     size_t seen = 0;
     while (seen < checkpoint->n_notes && checkpoint->notes[seen]->sequence <= record->last_note)
         seen++;
