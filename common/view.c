@@ -54,7 +54,7 @@ static BatchValue view_of_element(Arena *arena, const ProtobufCFieldDescriptor *
         return (BatchValue){.type = BATCH_FLOAT, .as.real = ((const double *)elements)[i]};
     case PROTOBUF_C_TYPE_UINT32:
     case PROTOBUF_C_TYPE_SINT32:
-        return batch_int(((const int32_t *)elements)[i]);
+        return ((const int32_t *)elements)[i] < 0 ? (BatchValue){0} : batch_int(((const int32_t *)elements)[i]);
     case PROTOBUF_C_TYPE_INT64:
     case PROTOBUF_C_TYPE_UINT64: {
         int64_t number = ((const int64_t *)elements)[i];

@@ -3,9 +3,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The one spelling of a path: absolute, with links followed as far as they exist. A relative `path` starts at
- * `directory`, or at the current one if that is NULL. */
-char *path_resolve(const char *path, const char *directory);
+#include "common/path.h"
 
 /* As a message names it: relative, if it lies in the current directory. */
 char *path_shown(const char *path);

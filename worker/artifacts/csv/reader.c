@@ -1,8 +1,8 @@
 /* csvReader: a CsvTable, joined to the engine. */
+#include "common/path.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/csv/table.h"
-#include "worker/artifacts/file/real_path.h"
 
 enum { PROGRESS_SPACING = 4096 };
 
@@ -35,7 +35,7 @@ static void *reader_create(BatchContext *ctx)
         raise_error(ctx, error);
         return NULL;
     }
-    g_autofree char *path = real_path(table->options.file);
+    g_autofree char *path = path_resolve(table->options.file, NULL);
     g_autofree char *columns = columns_describe(&table->options.columns);
     batch_declare(ctx, BATCH_SOURCE, "file", path);
     batch_declare(ctx, BATCH_SOURCE, "columns", columns);

@@ -11,7 +11,7 @@
 
 #include "common/error.h"
 #include "common/hash.h"
-#include "worker/artifacts/file/real_path.h"
+#include "common/path.h"
 
 #define TEMPORARY_MARK "join-"
 
@@ -32,7 +32,7 @@ static char *hidden_prefix(const char *real, const char *step_key)
 void output_path_init(OutputPath *path, const char *given, const char *step_key)
 {
     path->given = g_strdup(given);
-    path->real = real_path(given);
+    path->real = path_resolve(given, NULL);
     path->folder = g_path_get_dirname(path->real);
     path->prefix = hidden_prefix(path->real, step_key);
 }

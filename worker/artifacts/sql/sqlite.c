@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/path.h"
 #include "common/value.h"
 #include "common/value_text.h"
-#include "worker/artifacts/file/real_path.h"
 #include "worker/artifacts/sql/database.h"
 
 enum {
@@ -119,7 +119,7 @@ static char *locate(const char *url, GError **error)
         fail(error, "batch.config", "the url \"%s\" names no file\nhint: Write sqlite:PATH, as in sqlite:pay.db.", url);
         return NULL;
     }
-    return real_path(path);
+    return path_resolve(path, NULL);
 }
 
 static bool command(SqlConnection *connection, const char *text, GError **error)
