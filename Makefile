@@ -3,6 +3,7 @@
 # make test     runs the unit and end-to-end tests (pytest's options go in PYTEST="...")
 # make chaos    runs the tests that kill, freeze and cut off processes, on a build with fault points
 # make lint     runs the linters; make format mends the layout
+# make fuzz     runs each fuzz target for a minute (libFuzzer's options go in FUZZ="...")
 # make bench    compares speed and memory with other tools (options go in BENCH="...")
 # make install  copies the programs, batchyard.h and batchyard.pc to PREFIX (/usr/local)
 #
@@ -45,7 +46,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/tests.installed
 
-.PHONY: all packages install demo test unit-tests chaos bench lint tidy format clean
+.PHONY: all packages install demo test unit-tests chaos fuzz bench lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -154,10 +155,24 @@ chaos: $(PYTHON_TOOLS)
 bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python tests/bench/run.py $(BENCH)
 
+# Fuzzing
+
+FUZZ ?= -max_total_time=60
+FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_PROGRAMS := $(FUZZERS:%=build/fuzz/fuzz_%)
+
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,tests/fuzz/invent.c tests/fuzz/shelf.c) $(ARCHIVE)
+	@$(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+
+# Unlike GCC, clang does not tell the code that it is built with ASan.
+fuzz: | packages
+	@$(MAKE) BUILD=build/fuzz CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__' $(FUZZ_PROGRAMS)
+	@for program in $(FUZZ_PROGRAMS); do tests/fuzz/run.sh $$program $(FUZZ) || exit; done
+
 # Linting
 
 PLUGIN_SOURCES := $(call sources,examples tests/e2e)
-LINTED := $(SOURCES) $(call sources,tests/unit) $(PLUGIN_SOURCES)
+LINTED := $(SOURCES) $(call sources,tests/unit tests/fuzz) $(PLUGIN_SOURCES)
 FORMATTED = $(LINTED) $(shell find $(FOLDERS) tests examples -name '*.h')
 TIDIED := $(LINTED:%.c=$(BUILD)/tidy/%.ok)
 
@@ -178,7 +193,7 @@ lint: tidy $(PYTHON_TOOLS)
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
 	luacheck --quiet .
-	shellcheck .ci/run tools/*.sh
+	shellcheck .ci/run tools/*.sh tests/fuzz/*.sh
 
 format: $(PYTHON_TOOLS) | packages
 	@echo clang-format; clang-format -i $(FORMATTED)

@@ -29,6 +29,9 @@ needs='
     postgresql            test,chaos,bench              program  initdb
     iproute2              chaos                   program  ip
     nftables              chaos                   program  nft
+    python3               fuzz                    program  python3
+    clang                 fuzz                    program  clang
+    libclang-rt-dev       fuzz                    runtime  fuzzer
     clang-format          lint,format                   program  clang-format
     clang-tidy            lint                          program  clang-tidy
     lua-check             lint                          program  luacheck
@@ -51,6 +54,7 @@ is_present() {
     program) command -v "$2" || ls /usr/lib/postgresql/*/bin/"$2" ;; # Debian keeps that server off the PATH.
     header) echo "#include <$2>" | cc -E - ;;
     library) pkg-config --exists "$2" ;;
+    runtime) ls "$(clang -print-resource-dir)"/lib/*/libclang_rt."$2"* ;;
     python) python3 -c "import $2" ;;
     esac >/dev/null 2>&1
 }

@@ -1,0 +1,251 @@
+/* Nothing that a worker or an operator sends can crash the coordinator's core, nor the next one, which loads what that
+ * saved.
+ *
+ * The input is a byte each for the job and the core's options, and then events. Each is the message that a sound peer
+ * would send next, with some fields changed; so zeros run the job to its end. */
+#include "common/collections.h"
+#include "common/keys.h"
+#include "common/limits.h"
+#include "tests/fuzz/invent.h"
+#include "tests/fuzz/shelf.h"
+
+enum { LEASE = 1000, MOST_EVENTS = 100 };
+
+#define JOB(body) "<job id='j' version='2.0'>" body "</job>"
+#define LISTENERS "<listeners><listener ref='l'/></listeners>"
+#define CHUNK "<chunk><reader ref='r'/><writer ref='w'/></chunk>"
+#define BATCHLET "<batchlet ref='b'/>"
+
+static const char *const jobs[] = {
+    JOB("<step id='a' next='b'>" CHUNK "</step><step id='b'><properties><property name='batch.timeout' value='3s'/>"
+        "</properties>" BATCHLET "<stop on='a' restart='a'/></step>"),
+    JOB("<step id='a'>" CHUNK "<partition><mapper ref='autoMapper'/></partition></step>"),
+    JOB(LISTENERS "<step id='a'>" LISTENERS CHUNK "<partition><mapper ref='m'/><collector ref='c'/><analyzer ref='a'/>"
+                  "<reducer ref='r'/></partition></step>"),
+    JOB("<split id='s' next='d'><flow id='f'><step id='a'>" BATCHLET "</step></flow><flow id='g'><step id='b'>" CHUNK
+        "<partition><plan partitions='2'/></partition></step></flow></split><decision id='d' ref='d'>"
+        "<fail on=\"#{jobContext['a']}?:a;\"/><next on='b' to='s'/><end on='*'/></decision>"),
+};
+
+typedef struct {
+    BatchBytes rest;
+    CoreOptions options;
+    Now now;
+    Binary bundle;
+    Shelf *shelf;
+    Core *core;
+    GBytes *worker, *client;
+    GPtrArray *reports; /* for each task that is out, what a sound worker would say next */
+} Trial;
+
+static uint64_t last_random;
+
+static uint64_t next_random(void)
+{
+    return ++last_random;
+}
+
+G_GNUC_PRINTF(1, 2) static void format_and_drop(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_free(g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static Report *first_report(const Task *task)
+{
+    Report *report = message_new(&report__descriptor);
+    report->attempt = task->attempt;
+    report->state = task->kind == TASK__KIND__RUN ? REPORT__STATE__RUNNING : REPORT__STATE__COMPLETED;
+    report->writer_kind = WRITER_KIND__STAGED;
+    report->stages_files = true;
+    SET_MESSAGE(report->scopes, task->scopes);
+    if (g_strcmp0(task->method, "decide") == 0)
+        report->result = g_strdup("j");
+    if (task->kind == TASK__KIND__SPLIT || g_strcmp0(task->method, "mapPartitions") == 0) {
+        report->plan = message_new(&plan__descriptor);
+        while (report->plan->n_shares < 2)
+            APPEND(report->plan, shares, message_new(&share__descriptor));
+    }
+    return report;
+}
+
+/* A run asks to begin, commits a chunk, and ends. */
+static void advance_report(Report *report)
+{
+    if (report->checkpoint) {
+        report->state = REPORT__STATE__COMPLETED;
+        return;
+    }
+    Note *note = message_new(&note__descriptor);
+    report->checkpoint = message_new(&checkpoint__descriptor);
+    report->checkpoint->sequence = note->sequence = report->attempt;
+    APPEND(report->checkpoint, notes, note);
+}
+
+static void read_letters(Trial *trial, GPtrArray *letters)
+{
+    FOR_EACH (const Letter, letter, letters) {
+        const ProtobufCMessageDescriptor *type =
+            letter->peer == trial->worker ? &to_worker__descriptor : &response__descriptor;
+        void *message = message_unpack(type, g_bytes_get_data(letter->frame, NULL), g_bytes_get_size(letter->frame));
+        g_assert_nonnull(message);
+        if (letter->peer == trial->worker && ((ToWorker *)message)->task)
+            g_ptr_array_add(trial->reports, first_report(((ToWorker *)message)->task));
+        message_free(message);
+    }
+    g_ptr_array_set_size(letters, 0);
+}
+
+static void perform_effects(Trial *trial)
+{
+    while (core_has_effects(trial->core) || core_urgent_letters(trial->core)->len) {
+        read_letters(trial, core_urgent_letters(trial->core));
+        Effects effects = core_take_effects(trial->core, shelf_save, trial->shelf);
+        read_letters(trial, effects.letters);
+        while (effects.queries->len) {
+            Query *query = g_ptr_array_steal_index(effects.queries, 0);
+            query->findings = shelf_find(trial->shelf, query);
+            core_hear_findings(trial->core, query, trial->now);
+        }
+        g_ptr_array_unref(effects.letters);
+        g_ptr_array_unref(effects.queries);
+    }
+}
+
+/* Takes the message, and gives it as it would arrive. */
+static void *disturb(Trial *trial, void *message)
+{
+    invent_changes(message, &trial->rest);
+    void *arrived = message_copy(message);
+    message_free(message);
+    return arrived;
+}
+
+static void send_from_worker(Trial *trial, FromWorker *taken)
+{
+    taken->protocol = PROTOCOL_VERSION;
+    taken->clock = trial->now.monotonic;
+    taken->log_execution_id = 1;
+    g_autoptr(FromWorker) message = disturb(trial, taken);
+    core_hear_worker(trial->core, trial->worker, message, trial->now);
+}
+
+static void send_heartbeat(Trial *trial)
+{
+    FromWorker *message = message_new(&from_worker__descriptor);
+    Heartbeat *heartbeat = message->heartbeat = message_new(&heartbeat__descriptor);
+    heartbeat->name = g_strdup("w");
+    heartbeat->slots = 2;
+    heartbeat->resident = true;
+    FOR_EACH (const Report, report, trial->reports)
+        APPEND(heartbeat, attempts, report->attempt);
+    send_from_worker(trial, message);
+}
+
+static void send_report(Trial *trial)
+{
+    if (!trial->reports->len) {
+        send_heartbeat(trial);
+        return;
+    }
+    guint index = take_byte(&trial->rest) % trial->reports->len;
+    Report *report = trial->reports->pdata[index];
+    FromWorker *message = message_new(&from_worker__descriptor);
+    APPEND(message, reports, disturb(trial, message_copy(report)));
+    if (report->state == REPORT__STATE__RUNNING)
+        advance_report(report);
+    else
+        g_ptr_array_remove_index(trial->reports, index);
+    send_from_worker(trial, message);
+}
+
+static Request *new_request(const Trial *trial, Request__Verb verb, uint64_t execution_id)
+{
+    Request *request = message_new(&request__descriptor);
+    request->verb = verb;
+    Launch *launch = request->launch = message_new(&launch__descriptor);
+    request->execution_id = launch->restart_of = execution_id;
+    set_binary(&launch->bundle, trial->bundle.data, trial->bundle.len);
+    Parameter *secret = message_new(&parameter__descriptor);
+    secret->value = g_strdup("hush");
+    secret->secret = true;
+    APPEND(launch->inputs, parameters, secret);
+    return request;
+}
+
+static void send_request(Trial *trial)
+{
+    Request__Verb verb = take_byte(&trial->rest) % request__verb__descriptor.n_values;
+    Request *request = new_request(trial, verb, take_byte(&trial->rest) % 4);
+    core_hear_operator(trial->core, trial->client, disturb(trial, request), trial->now);
+}
+
+static void pass_time(Trial *trial)
+{
+    static const Millis spans[] = {1, LEASE / 2, LEASE + 1, 100000};
+    trial->now.wall = trial->now.monotonic += TAKE_ONE_OF(&trial->rest, spans);
+    core_tick(trial->core, trial->now);
+}
+
+static void replace_core(Trial *trial)
+{
+    g_clear_pointer(&trial->core, core_free);
+    Findings *stored = shelf_find_running(trial->shelf);
+    trial->core = core_new(&trial->options, stored, trial->now);
+    message_free(stored);
+}
+
+static Binary pack_job(Arena *arena, const char *xml)
+{
+    BundleFile file = BUNDLE_FILE__INIT;
+    Bundle bundle = BUNDLE__INIT;
+    bundle.job_path = file.path = "j.xml";
+    file.content = (Binary){strlen(xml), (uint8_t *)xml};
+    bundle.n_files = 1;
+    bundle.files = &(BundleFile *){&file};
+    return message_pack_in(arena, &bundle);
+}
+
+static void play(Trial *trial)
+{
+    static void (*const events[])(Trial *) = {send_report,  send_report,  send_report, send_heartbeat,
+                                              send_request, send_request, pass_time,   replace_core};
+    replace_core(trial);
+    g_autoptr(Request) launch = new_request(trial, REQUEST__VERB__LAUNCH, 0);
+    core_hear_operator(trial->core, trial->client, message_copy(launch), trial->now);
+    for (int left = MOST_EVENTS; left > 0 && trial->rest.size; left--) {
+        perform_effects(trial);
+        TAKE_ONE_OF(&trial->rest, events)(trial);
+    }
+    perform_effects(trial);
+    replace_core(trial);
+    perform_effects(trial);
+    core_free(trial->core);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const uint8_t storage_key[STORAGE_KEY_SIZE];
+    g_auto(Arena) arena = {0};
+    g_autoptr(GHashTable) environments = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, message_free);
+    g_autoptr(GBytes) worker = g_bytes_new_static("w", 1), client = g_bytes_new_static("o", 1);
+    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func(message_free);
+    Trial trial = {
+        .rest = {(const char *)data, size}, .now = {1, 1}, .worker = worker, .client = client, .reports = reports};
+    trial.bundle = pack_job(&arena, TAKE_ONE_OF(&trial.rest, jobs));
+    trial.shelf = shelf_new(trial.bundle);
+    uint8_t mode = take_byte(&trial.rest) % 3;
+    trial.options = (CoreOptions){.lease = LEASE,
+                                  .local = mode == 1,
+                                  .replicated = mode == 2,
+                                  .storage_key = storage_key,
+                                  .environments = environments,
+                                  .random = next_random,
+                                  .log = format_and_drop};
+    last_random = 0;
+    play(&trial);
+    shelf_free(trial.shelf);
+    return 0;
+}
