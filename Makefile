@@ -159,14 +159,15 @@ bench: all $(VENV)/bench.installed
 
 FUZZ ?= -max_total_time=60
 FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+# Unlike GCC, clang does not tell the code that it is built with ASan, and it takes a scoped lock for unused.
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__ -Wno-unused-variable
 FUZZ_PROGRAMS := $(FUZZERS:%=build/fuzz/fuzz_%)
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,tests/fuzz/invent.c tests/fuzz/shelf.c) $(ARCHIVE)
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
 
-# Unlike GCC, clang does not tell the code that it is built with ASan.
 fuzz: | packages
-	@$(MAKE) BUILD=build/fuzz CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__' $(FUZZ_PROGRAMS)
+	@$(MAKE) BUILD=build/fuzz CC=clang SANITIZE=1 WERROR= CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_PROGRAMS)
 	@for program in $(FUZZ_PROGRAMS); do tests/fuzz/run.sh $$program $(FUZZ) || exit; done
 
 # Linting

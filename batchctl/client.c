@@ -262,6 +262,8 @@ static bool check_outcome(const Response *response, GError **error)
 Response *client_ask(Client *client, Request *request, GError **error)
 {
     request->protocol = PROTOCOL_VERSION;
+    if (!message_check_size(request, "the job, with its files and parameters,", error))
+        return NULL;
     request->id = client->asked_id = request->id ? request->id : random_id();
     for (Peer *peer = client->peers; peer < client->peers + client->peer_count; peer++) {
         peer->send_at = 0;

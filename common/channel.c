@@ -61,7 +61,7 @@ void *channel_receive(Channel *channel, const ProtobufCMessageDescriptor *descri
         }
         uint8_t block[16384];
         ssize_t got = read(channel->fd, block, sizeof block);
-        if (got > 0 && length <= MAX_MESSAGE_SIZE)
+        if (got > 0 && length <= MAX_FRAME_SIZE)
             g_byte_array_append(input, block, (guint)got);
         else if (got < 0 && errno == EAGAIN)
             break;

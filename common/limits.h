@@ -18,7 +18,7 @@ enum {
     MAX_BUNDLE_FILES = 100000,
     MAX_VALIDATOR_SECONDS = 60,
     MAX_LISTED_FAULTS = 1000,
-    MAX_PARTITIONS = 1000000,
+    MAX_PARTITIONS = 100000,
     MAX_COLUMNS = 100000,
     MAX_SCRIPT_SHAPES = 20000, /* different lists of field names that the scripts of an executor make */
     MAX_LOG_LINES = 1000000,
@@ -32,4 +32,8 @@ enum {
 #define MAX_RECORD_SIZE (64 * MEBIBYTE)
 #define MAX_CHECKPOINT_SIZE (16 * MEBIBYTE)
 #define MAX_MESSAGE_SIZE (256 * MEBIBYTE)
+#define MAX_FAULT_SIZE (1 * MEBIBYTE)
 #define MAX_LOG_LINE_SIZE ((size_t)16 * 1024)
+
+/* What a receiver takes: a message, with room for its envelope and the job XML that goes with an executor's first. */
+#define MAX_FRAME_SIZE (MAX_MESSAGE_SIZE + MAX_JOB_FILE_SIZE + MEBIBYTE)

@@ -52,7 +52,7 @@ Link *link_open(const char *endpoint, const Key *key, GError **error)
     zsock_set_unbounded(link->socket);
     zsock_set_reconnect_ivl(link->socket, remote ? 20 : 1);
     zsock_set_reconnect_ivl_max(link->socket, remote ? 100 : 0);
-    zmq_setsockopt(zsock_resolve(link->socket), ZMQ_MAXMSGSIZE, &(int64_t){MAX_MESSAGE_SIZE}, sizeof(int64_t));
+    zmq_setsockopt(zsock_resolve(link->socket), ZMQ_MAXMSGSIZE, &(int64_t){MAX_FRAME_SIZE}, sizeof(int64_t));
     link->monitor = open_monitor(link->socket);
     if (zsock_connect(link->socket, "%s", endpoint) != 0) {
         fail(error, "batch.config", "\"%s\" is not an endpoint such as tcp://head:5555", endpoint);

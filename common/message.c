@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "common/limits.h"
 
 void *message_new(const ProtobufCMessageDescriptor *descriptor)
 {
@@ -56,6 +57,13 @@ Binary message_pack_in(Arena *arena, const void *message)
 {
     uint8_t *data = arena_alloc(arena, protobuf_c_message_get_packed_size(message));
     return (Binary){protobuf_c_message_pack(message, data), data};
+}
+
+bool message_check_size(const void *message, const char *what, GError **error)
+{
+    return protobuf_c_message_get_packed_size(message) <= MAX_MESSAGE_SIZE ||
+           fail(error, "batch.limit", "%s exceeds the limit of %zu MiB for a message", what,
+                MAX_MESSAGE_SIZE / MEBIBYTE);
 }
 
 /* protobuf-c accepts any number for an enum, and we index tables with them. */

@@ -27,6 +27,10 @@ void *message_copy_in(Arena *arena, const void *message);
 GBytes *message_pack(const void *message);
 Binary message_pack_in(Arena *arena, const void *message);
 
+/* ZeroMQ drops an oversized message without a word, so the sender must ask. Fails with batch.limit, naming it `what`.
+ */
+bool message_check_size(const void *message, const char *what, GError **error);
+
 /* NULL if the bytes are not such a message, or hold an enum value that it does not define. */
 void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size);
 

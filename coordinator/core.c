@@ -51,6 +51,18 @@ void core_send(Core *core, GBytes *peer, const void *message)
     post(core->effects.letters, peer, message);
 }
 
+void core_respond(Core *core, GBytes *peer, const Response *response)
+{
+    g_autoptr(GError) error = NULL;
+    Response refusal = RESPONSE__INIT;
+    if (!message_check_size(response, "the answer", &error)) {
+        refusal.id = response->id;
+        refusal.outcome = RESPONSE__OUTCOME__REFUSED;
+        refusal.message = error->message;
+    }
+    core_send(core, peer, error ? &refusal : response);
+}
+
 void core_send_once_replicated(Core *core, GBytes *peer, const void *message)
 {
     post(core->effects.letters, peer, message)->needs_replica = core->effects.needs_replica = true;
@@ -69,12 +81,14 @@ void core_later(Core *core, void (*action)(void *subject), void *subject)
 /* Ends every event, so that the records are always saved in a state from which the work can be taken up again. */
 static void settle(Core *core)
 {
-    for (guint i = 0; i < core->agenda->len; i++) {
-        AgendaItem item = g_array_index(core->agenda, AgendaItem, i);
-        item.action(item.subject);
-    }
-    g_array_set_size(core->agenda, 0);
-    scheduler_dispatch(core);
+    do {
+        for (guint i = 0; i < core->agenda->len; i++) {
+            AgendaItem item = g_array_index(core->agenda, AgendaItem, i);
+            item.action(item.subject);
+        }
+        g_array_set_size(core->agenda, 0);
+        scheduler_dispatch(core);
+    } while (core->agenda->len);
     requests_proceed(core);
 }
 

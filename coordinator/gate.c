@@ -22,7 +22,7 @@ static bool listen_anew(Gate *gate, GError **error)
     zsock_set_ipv6(gate->router, strchr(endpoint, '[') != NULL);
     zsock_set_linger(gate->router, LAST_WORDS_MILLIS);
     zsock_set_sndhwm(gate->router, MOST_QUEUED);
-    zmq_setsockopt(zsock_resolve(gate->router), ZMQ_MAXMSGSIZE, &(int64_t){MAX_MESSAGE_SIZE}, sizeof(int64_t));
+    zmq_setsockopt(zsock_resolve(gate->router), ZMQ_MAXMSGSIZE, &(int64_t){MAX_FRAME_SIZE}, sizeof(int64_t));
     /* Whoever can open a Unix socket may do everything. */
     mode_t umask_before = umask(0077);
     bool bound = zmq_bind(zsock_resolve(gate->router), endpoint) == 0;

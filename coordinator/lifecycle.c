@@ -210,7 +210,7 @@ static void answer(const Execution *execution, const Waiter *waiter)
     g_autoptr(Response) response = message_new(&response__descriptor);
     response->id = waiter->request_id;
     response->execution = execution_view(execution, waiter->brief);
-    core_send(execution->core, waiter->peer, response);
+    core_respond(execution->core, waiter->peer, response);
 }
 
 static void answer_waiters(Execution *execution, Millis up_to)

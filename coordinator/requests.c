@@ -24,7 +24,7 @@ bool request_refuse(Core *core, const Query *query, Response__Outcome outcome, c
 static void reply(Core *core, const Query *query, Response *response)
 {
     response->id = query->request->id;
-    core_send(core, query->peer, response);
+    core_respond(core, query->peer, response);
 }
 
 static bool has_history(Core *core, const Query *query)

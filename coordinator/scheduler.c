@@ -1,4 +1,5 @@
 #include "common/collections.h"
+#include "common/limits.h"
 #include "coordinator/execution.h"
 
 enum { QUICK_SUCCESSION = 5, PERMITS_AHEAD = 6 };
@@ -217,6 +218,27 @@ static void post_ahead(Core *core, const Lane *lane, const Worker *worker)
             post(core, link->data, worker);
 }
 
+static void end_unreported(Work *work, Report__State state, Fault *fault)
+{
+    g_autoptr(Report) report = message_new(&report__descriptor);
+    report->state = state;
+    report->crashed = true;
+    report->error = fault;
+    work_end(work, report);
+}
+
+static void refuse_task(void *data)
+{
+    Work *work = data;
+    if (work->worker)
+        end_unreported(
+            work, REPORT__STATE__FAILED,
+            fault_new("batch.limit",
+                      "the parameters, contexts and checkpoints that a worker needs for this exceed the "
+                      "limit of %zu MiB for a message\nhint: Keep less in checkpoints, or use fewer partitions.",
+                      MAX_MESSAGE_SIZE / MEBIBYTE));
+}
+
 static void start_next(Core *core, Lane *lane, Worker *worker)
 {
     Work *work = lane->waiting.head->data;
@@ -250,7 +272,11 @@ static void start_next(Core *core, Lane *lane, Worker *worker)
     message.task = &task;
     message.lease = (uint32_t)core->options.lease;
     /* A run with no permit asks before it begins, and the answer waits until its posting is saved. */
-    if (work->kind == TASK__KIND__RUN && (!work->permitted_until || work->permit_group <= core->groups_saved))
+    bool at_once =
+        work->kind == TASK__KIND__RUN && (!work->permitted_until || work->permit_group <= core->groups_saved);
+    if (!message_check_size(&task, "a task", NULL))
+        core_later(core, refuse_task, work);
+    else if (at_once)
         core_send_now(core, worker->peer, &message);
     else
         core_send(core, worker->peer, &message);
@@ -284,15 +310,6 @@ void scheduler_dispatch(Core *core)
     }
     while (core->scheduler.free_workers.length && fill_one_slot(core))
         continue;
-}
-
-static void end_unreported(Work *work, Report__State state, Fault *fault)
-{
-    g_autoptr(Report) report = message_new(&report__descriptor);
-    report->state = state;
-    report->crashed = true;
-    report->error = fault;
-    work_end(work, report);
 }
 
 static void check_starvation(Core *core, Lane *lane, Millis patience)

@@ -35,5 +35,8 @@ void core_send(Core *core, GBytes *peer, const void *message);
 void core_send_once_replicated(Core *core, GBytes *peer, const void *message);
 void core_send_now(Core *core, GBytes *peer, const void *message);
 
+/* Sends a refusal instead if it is too large. */
+void core_respond(Core *core, GBytes *peer, const Response *response);
+
 /* Runs `action` before the event ends, but not from within the caller, so that no part is ever reentered. */
 void core_later(Core *core, void (*action)(void *subject), void *subject);

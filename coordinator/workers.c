@@ -97,12 +97,24 @@ static void reconcile(Core *core, Worker *worker, Millis clock, ToWorker *reply,
     }
 }
 
+/* An error is stored and shown several times over, and a view of them all must still fit in a message. */
+static void cut_short(char **text)
+{
+    if (*text && strlen(*text) > MAX_FAULT_SIZE) {
+        g_autofree char *whole = *text;
+        const char *end = g_utf8_find_prev_char(whole, whole + MAX_FAULT_SIZE);
+        *text = g_strdup_printf("%.*s...", (int)(end ? end - whole : 0), whole);
+    }
+}
+
 static void mask_report(Report *report, const Inputs *inputs)
 {
     if (report->error) {
         mask_field(&report->error->message, inputs);
         mask_field(&report->error->file, inputs);
         mask_field(&report->error->record, inputs);
+        cut_short(&report->error->message);
+        cut_short(&report->error->record);
     }
     if (report->scopes) {
         mask_field(&report->scopes->job_exit_status, inputs);
@@ -134,6 +146,8 @@ static void take_report(Core *core, Worker *worker, Report *report, ToWorker *re
         return;
     note_listed(core, work);
     work->posting->last_report = report->number;
+    if (!report->error && (report->state == REPORT__STATE__FAILED || report->state == REPORT__STATE__LOST))
+        report->error = fault_new("batch.lost", "worker %s gave up the task, and did not say why", worker->name);
     mask_report(report, work->lane->execution->inputs);
     if (report->state != REPORT__STATE__RUNNING)
         work_end(work, report);
@@ -193,7 +207,7 @@ void workers_hear(Core *core, GBytes *peer, FromWorker *message)
     if (!worker)
         return;
     worker->last_heard = core->now.monotonic;
-    worker->clock = MAX(worker->clock, message->clock);
+    worker->clock = CLAMP(message->clock, worker->clock, INT64_MAX / 2);
     g_bytes_unref(worker->peer);
     worker->peer = g_bytes_ref(peer);
     if (beat) {

@@ -27,11 +27,11 @@ needs='
     sqlite3               demo,bench                    program  sqlite3
     python3-venv          test,chaos,lint,format,bench  python   ensurepip
     postgresql            test,chaos,bench              program  initdb
-    iproute2              chaos                   program  ip
-    nftables              chaos                   program  nft
-    python3               fuzz                    program  python3
-    clang                 fuzz                    program  clang
-    libclang-rt-dev       fuzz                    runtime  fuzzer
+    iproute2              chaos                         program  ip
+    nftables              chaos                         program  nft
+    python3               fuzz                          program  python3
+    clang                 fuzz                          program  clang
+    libclang-rt-dev       fuzz                          runtime  fuzzer
     clang-format          lint,format                   program  clang-format
     clang-tidy            lint                          program  clang-tidy
     lua-check             lint                          program  luacheck

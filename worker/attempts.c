@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "common/collections.h"
+#include "common/limits.h"
 #include "common/program.h"
 
 enum { FENCE_GRACE = 500, PRUNING_INTERVAL = 1000 };
@@ -144,6 +145,16 @@ void attempts_obey(Attempts *attempts, ToWorker *message, Millis now)
     }
 }
 
+/* One that does not fit goes with a later heartbeat. */
+static void repeat_report(FromWorker *message, Report *report, size_t *room)
+{
+    size_t size = protobuf_c_message_get_packed_size(&report->base);
+    if (size > *room)
+        return;
+    *room -= size;
+    message->reports[message->n_reports++] = report;
+}
+
 void attempts_describe(const Attempts *attempts, FromWorker *message, Arena *arena)
 {
     Heartbeat *heartbeat = message->heartbeat;
@@ -151,6 +162,7 @@ void attempts_describe(const Attempts *attempts, FromWorker *message, Arena *are
     heartbeat->executions = ARENA_NEW(arena, uint64_t, attempts->pool.executors->len);
     message->reports = ARENA_NEW(arena, Report *, attempts->all->len);
     message->wanted_bundles = ARENA_NEW(arena, char *, attempts->all->len);
+    size_t room = MAX_FRAME_SIZE - MEBIBYTE;
     FOR_EACH (const Attempt, attempt, attempts->all) {
         if (attempt->kill_at)
             continue;
@@ -158,7 +170,7 @@ void attempts_describe(const Attempts *attempts, FromWorker *message, Arena *are
         if (lacks_files(attempt))
             message->wanted_bundles[message->n_wanted_bundles++] = attempt->task->bundle_hash;
         else if (attempt->report && attempt->report->number > attempt->acknowledged)
-            message->reports[message->n_reports++] = attempt->report;
+            repeat_report(message, attempt->report, &room);
     }
     FOR_EACH (const Executor, executor, attempts->pool.executors)
         if (executor->execution_id && !executor->retired)

@@ -1,4 +1,4 @@
-"""seeds.py TARGET FOLDER: writes the inputs that a target starts from to FOLDER/corpus, and its words to FOLDER/words."""
+"""seeds.py TARGET FOLDER: writes a target's first inputs to FOLDER/corpus, and its words to FOLDER/words."""
 
 import random
 import re

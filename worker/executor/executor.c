@@ -102,6 +102,21 @@ bool task_report_scopes(Session *session, FieldSet which)
     return saved;
 }
 
+/* Its checkpoint and scopes have limits of their own, and stand. */
+static void fail_if_oversized(Report *report)
+{
+    g_autoptr(GError) error = NULL;
+    if (message_check_size(report,
+                           report->error  ? "an error"
+                           : report->plan ? "the partition plan"
+                                          : "a result",
+                           &error))
+        return;
+    g_clear_pointer(&report->plan, message_free);
+    g_clear_pointer(&report->result, g_free);
+    message_replace((void **)&report->error, fault_from_error(error));
+}
+
 static void perform(Session *session, ToExecutor *message)
 {
     Report *report = message_new(&report__descriptor);
@@ -114,6 +129,7 @@ static void perform(Session *session, ToExecutor *message)
     if (session->fenced)
         kill(0, SIGKILL);
 
+    fail_if_oversized(report);
     if (report->error && report->state != REPORT__STATE__LOST)
         report->state = REPORT__STATE__FAILED;
     else if (report->state == REPORT__STATE__RUNNING)
