@@ -103,6 +103,7 @@ static void perform_effects(Trial *trial)
     while (core_has_effects(trial->core) || core_urgent_letters(trial->core)->len) {
         read_letters(trial, core_urgent_letters(trial->core));
         Effects effects = core_take_effects(trial->core, shelf_save, trial->shelf);
+        core_hear_saved(trial->core);
         read_letters(trial, effects.letters);
         while (effects.queries->len) {
             Query *query = g_ptr_array_steal_index(effects.queries, 0);
