@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gates import Gate
-from jobxml import batchlet, chunk, processor, ref, step
-from yard import Yard, wait_for
+from jobxml import auto_mapper, batchlet, chunk, processor, ref, step
+from yard import Yard
 
 LEASE = 10
 HEARTBEAT = LEASE / 4
@@ -29,10 +29,10 @@ def worker_dies(yard, phase):
     gate = Gate(yard, "rows")
     yard.write("in.csv", "n\n1\n")
     reader, writer = ref("reader", "csvReader", file="in.csv"), ref("writer", "csvWriter", file="out.csv")
-    yard.job(step(chunk(reader, processor(gate.lua), writer)))
+    yard.job(step(chunk(reader, processor(gate.lua), writer), auto_mapper(1)))
     execution = yard.submit()
     gate.await_arrivals()
-    victim = wait_for(lambda: yard.json("status", execution)["steps"][0]["partitions"][0]["worker"])
+    victim = yard.json("status", execution)["steps"][0]["partitions"][0]["worker"]
     time.sleep(phase)
     start = time.monotonic()
     yard.kill(victim)

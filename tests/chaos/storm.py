@@ -12,6 +12,7 @@ WORKERS = ["w1", "w2", "w3"]
 COORDINATORS = ["c1", "c2"]
 LEASE = 1.0
 LONGEST_LULL = 1.0
+MOST_AT_ONCE = 2  # with more, the cluster is mostly down, and faults find nothing going on
 
 
 class Storm:
@@ -55,8 +56,8 @@ class Storm:
             self._repairs.remove(repair)
             repair[1]()
         for name, daemon in self.yard.daemons.items():
-            assert daemon.poll() is None, f"{name} has exited by itself"
-        if self.faults_left and now >= self._next_fault:
+            assert daemon.poll() is None, f"{name} has exited by itself, with {daemon.returncode}"
+        if self.faults_left and now >= self._next_fault and len(self._repairs) < MOST_AT_ONCE:
             self._next_fault = now + self._rng.uniform(0, LONGEST_LULL)
             self.faults_left -= self._strike()
 
@@ -65,7 +66,7 @@ class Storm:
         rng = self._rng
         name = rng.choice(rng.choice([WORKERS, WORKERS, COORDINATORS, COORDINATORS, ["redis"]]))
         scope = rng.choice(["daemon", "family", "child"])
-        kills, seconds, which = rng.random() < 0.5, rng.uniform(0, 2.5 * LEASE), rng.random()
+        kills, seconds, which = rng.random() < 0.5, 2.5 * LEASE * rng.random() ** 2, rng.random()
         if name not in self.yard.daemons:
             return False
         daemon = self.yard.daemons[name].pid
