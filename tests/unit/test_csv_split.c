@@ -238,7 +238,7 @@ static void check_trial(const void *row)
         resumed += fail_mend_and_resume(trial, random);
     }
     g_test_message("%d of %d resumed", resumed, rounds);
-    g_assert_cmpint(resumed * 100, >=, rounds * trial->resuming);
+    g_assert_cmpint(resumed * 100 / rounds, >=, trial->resuming);
 }
 
 static void test_lines_count_in_the_mended_file(void)
