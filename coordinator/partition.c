@@ -59,6 +59,21 @@ static void take_persistent_data(Partition *partition, const Scopes *scopes)
     }
 }
 
+/* An earlier execution whose seal failed has committed more than it could count. */
+static void correct_earlier(const Partition *partition, const Checkpoint *checkpoint)
+{
+    uint32_t number = partition->record->info->partition;
+    for (Step *earlier = partition->step->earlier; earlier; earlier = earlier->earlier) {
+        if (earlier->record->info->step_execution_id != checkpoint->step_execution_id ||
+            number >= earlier->partitions->len)
+            continue;
+        Partition *then = earlier->partitions->pdata[number];
+        set_progress(then, checkpoint->metrics, then->record->info->progress);
+        save(then);
+        core_save(earlier->execution->core, earlier->record);
+    }
+}
+
 static void take_checkpoint(Partition *partition, Checkpoint *checkpoint)
 {
     PartitionRecord *record = partition->record;
@@ -67,6 +82,8 @@ static void take_checkpoint(Partition *partition, Checkpoint *checkpoint)
         return;
     if (checkpoint->n_notes && checkpoint->notes[0]->sequence > MAX(record->last_note, known ? known->sequence : 0) + 1)
         analysis_note_gap(partition->step, record->info->partition);
+    if (checkpoint->step_execution_id != record->step_execution_id)
+        correct_earlier(partition, checkpoint);
     size_t seen = 0;
     while (seen < checkpoint->n_notes && checkpoint->notes[seen]->sequence <= record->last_note)
         seen++;

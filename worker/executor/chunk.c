@@ -248,7 +248,9 @@ bool chunk_run_all(Session *session, const Cast *cast)
     bool begun = committer_begin(committer, session, cast);
     if (!begun || !committer_open(committer) || !run_chunks(&loop))
         session_fail(session);
-    if (begun && !session->fenced && !(committer_close(committer) && committer_settle(committer)))
+    if (begun && !session->fenced && !committer_close(committer))
+        session_fail(session);
+    if (begun && !session->fenced && !committer_settle(committer))
         session_fail(session);
     committer_clear(committer);
     g_free(loop.buffer.items);

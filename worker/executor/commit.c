@@ -108,7 +108,9 @@ static bool claim(Committer *committer, bool patient, Checkpoint **stored)
     Millis deadline = clock_monotonic() + (patient ? RECONNECT_PATIENCE : 0);
     while (!checkpoint_claim(committer->cast->writer, session->share, stored)) {
         Fault *fault = raised_take();
-        bool transient = g_str_has_prefix(fault->error_class, "batch.transient");
+        /* For a lock, the writer has already waited as long as it was told to. */
+        bool transient = g_str_has_prefix(fault->error_class, "batch.transient") &&
+                         !g_str_equal(fault->error_class, "batch.transient.lock");
         raise_fault(fault);
         if (!transient || clock_monotonic() >= deadline || !uplink_sleep(session->uplink, RECONNECT_INTERVAL / 1e3))
             return false;
@@ -116,6 +118,9 @@ static bool claim(Committer *committer, bool patient, Checkpoint **stored)
     FAULT_POINT("claim.taken");
     session->claim_lost = false;
     session->report->claim = REPORT__CLAIM__SETTLED;
+    /* Our first commit will replace it, and with it the only count of what an earlier execution did last. */
+    if (*stored && !is_of_this_execution(committer, *stored))
+        SET_MESSAGE(session->report->checkpoint, *stored);
     return session_confirm(session, NULL);
 }
 
@@ -219,6 +224,8 @@ static bool offer(Committer *committer)
     if (!describe(committer, committer->committed, &checkpoint))
         return false;
     SET_MESSAGE(committer->session->report->checkpoint, &checkpoint);
+    if (committer->transactional)
+        committer->session->report->claim = REPORT__CLAIM__SETTLED;
     committer->durable = true;
     return true;
 }
@@ -374,19 +381,20 @@ bool committer_report(Committer *committer, Millis now)
     return true;
 }
 
+static bool return_to(Committer *committer, const Checkpoint *checkpoint)
+{
+    SET_MESSAGE(committer->scopes,
+                is_of_this_execution(committer, checkpoint) ? checkpoint->scopes : committer->first_scopes);
+    return adopt(committer, checkpoint);
+}
+
 static bool reload_from_target(Committer *committer, bool patient)
 {
     Instance *writer = committer->cast->writer;
     if (committer->transactional->rollback)
         committer->transactional->rollback(writer->self, writer);
     g_autoptr(Checkpoint) stored = NULL;
-    if (!claim(committer, patient, &stored))
-        return false;
-    if (is_of_this_execution(committer, stored))
-        SET_MESSAGE(committer->scopes, stored->scopes);
-    else
-        SET_MESSAGE(committer->scopes, committer->first_scopes);
-    return adopt(committer, stored);
+    return claim(committer, patient, &stored) && return_to(committer, stored);
 }
 
 bool committer_roll_back(Committer *committer, bool patient)
@@ -405,14 +413,27 @@ bool committer_roll_back(Committer *committer, bool patient)
     return (is_plain(committer) || fields_load(&session->fields, committer->scopes, PERSISTENT_DATA)) && known;
 }
 
+/* The commits after this checkpoint may be done again, so their counts and persistent data must not outlast them. */
+static bool fall_back(Committer *committer, const Checkpoint *checkpoint)
+{
+    Session *session = committer->session;
+    uint64_t rollbacks = session->report->metrics->rollback_count;
+    if (!return_to(committer, checkpoint))
+        return false;
+    *session->report->metrics = committer->committed->metrics;
+    session->report->metrics->rollback_count = rollbacks;
+    return fields_load(&session->fields, committer->scopes, PERSISTENT_DATA);
+}
+
 bool committer_settle(Committer *committer)
 {
-    g_autoptr(Checkpoint) stored = NULL;
-    if (!committer->transactional)
+    if (committer->durable || is_plain(committer))
         return true;
-    /* A claim syncs. */
-    if (!committer->durable && !(claim(committer, false, &stored) && adopt(committer, stored)))
-        return false;
-    committer->session->report->claim = REPORT__CLAIM__SETTLED;
-    return true;
+    /* A claim syncs. A staged writer has had its chance on closing, which has also raised the error. */
+    g_autoptr(Checkpoint) stored = NULL;
+    if (committer->transactional && claim(committer, false, &stored))
+        return stored && stored->sequence == committer->committed->sequence ? adopt(committer, stored)
+                                                                            : fall_back(committer, stored);
+    g_autoptr(Checkpoint) reported = message_copy(committer->session->report->checkpoint);
+    return fall_back(committer, reported) && !committer->transactional;
 }

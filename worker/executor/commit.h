@@ -52,7 +52,7 @@ bool committer_report(Committer *committer, Millis now);
  */
 bool committer_roll_back(Committer *committer, bool patient);
 
-/* At the end, unless it rolled back: makes the last commit durable. */
+/* After the last closing: makes the last commit durable, or else goes back to one that is. */
 bool committer_settle(Committer *committer);
 
 /* Calls a collector. NULL after raising. */
