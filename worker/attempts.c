@@ -244,9 +244,10 @@ void attempts_reap(Attempts *attempts)
         g_autofree char *end = program_describe_end(wait_status);
         bool lost = was_killed(wait_status);
         if (executor->attempt)
-            end_for_executor(
-                attempts, executor->attempt, lost ? REPORT__STATE__LOST : REPORT__STATE__FAILED,
-                fault_new(lost ? "batch.lost" : "batch.crash", "the executor on %s %s", attempts->worker_name, end));
+            end_for_executor(attempts, executor->attempt, lost ? REPORT__STATE__LOST : REPORT__STATE__FAILED,
+                             fault_new(lost ? "batch.lost" : "batch.crash", "the executor on %s %s%s",
+                                       attempts->worker_name, executor->attempt->frozen_since ? "was frozen, and " : "",
+                                       end));
         pool_forget(&attempts->pool, executor);
     }
 }
@@ -256,14 +257,25 @@ static gboolean has_expired(void *taken, void *same, void *now)
     return ((const Taken *)taken)->expires < *(const Millis *)now;
 }
 
-void attempts_sweep(Attempts *attempts, Millis now)
+/* Our heartbeats would keep its attempt alive for ever, with any lock that it holds. */
+static bool has_frozen_too_long(Attempt *attempt, Millis now, Millis lease)
+{
+    if (!executor_is_frozen(attempt->executor))
+        attempt->frozen_since = 0;
+    else if (!attempt->frozen_since)
+        attempt->frozen_since = now;
+    return attempt->frozen_since && now - attempt->frozen_since > lease;
+}
+
+void attempts_sweep(Attempts *attempts, Millis now, Millis lease)
 {
     if (now >= attempts->next_pruning) {
         g_hash_table_foreach_remove(attempts->taken, has_expired, &now);
         attempts->next_pruning = now + PRUNING_INTERVAL;
     }
-    FOR_EACH (const Attempt, attempt, attempts->all)
-        if (attempt->executor && attempt->kill_at && now >= attempt->kill_at)
+    FOR_EACH (Attempt, attempt, attempts->all)
+        if (attempt->executor &&
+            ((attempt->kill_at && now >= attempt->kill_at) || has_frozen_too_long(attempt, now, lease)))
             executor_kill(attempt->executor);
 }
 

@@ -9,6 +9,7 @@ typedef struct Attempt {
     Report *report;     /* the latest, or NULL */
     uint64_t acknowledged;
     Millis kill_at; /* once it is fenced */
+    Millis frozen_since;
 } Attempt;
 
 typedef struct {
@@ -37,7 +38,8 @@ void attempts_hear(Attempts *attempts, Executor *executor);
 /* Reports for the executors that have died. */
 void attempts_reap(Attempts *attempts);
 
-/* Kills the executors of fenced attempts that have not ended by themselves, and forgets expired tasks. */
-void attempts_sweep(Attempts *attempts, Millis now);
+/* Kills the executors that are fenced and have not ended by themselves, or frozen for a lease. Forgets expired tasks.
+ */
+void attempts_sweep(Attempts *attempts, Millis now, Millis lease);
 
 void attempts_clear(Attempts *attempts);

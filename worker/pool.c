@@ -112,6 +112,12 @@ void executor_kill(Executor *executor)
     kill(-executor->pid, SIGKILL);
 }
 
+bool executor_is_frozen(const Executor *executor)
+{
+    siginfo_t stopped = {0};
+    return waitid(P_PID, (id_t)executor->pid, &stopped, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stopped.si_pid;
+}
+
 Executor *pool_reap(Pool *pool, int *wait_status)
 {
     FOR_EACH (Executor, executor, pool->executors) {

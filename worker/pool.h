@@ -40,5 +40,8 @@ void pool_clear(Pool *pool);
 
 void executor_kill(Executor *executor);
 
+/* Whether a signal has stopped it. One that a debugger holds does not count. */
+bool executor_is_frozen(const Executor *executor);
+
 /* Adds the whole lines that it has printed to `lines`, as strings to free. */
 void executor_read_output(Executor *executor, GPtrArray *lines, bool partial_too);

@@ -141,7 +141,7 @@ static void keep_time(Supervisor *supervisor, Millis now)
         program_log("no coordinator answers; pausing until one does");
         attempts_set_paused(attempts, true);
     }
-    attempts_sweep(attempts, now);
+    attempts_sweep(attempts, now, supervisor->lease);
     follow_key(supervisor, now);
     if (attempts->all->len)
         supervisor->last_busy = now;
