@@ -96,18 +96,28 @@ char *output_path_segment(const OutputPath *path, uint32_t partition, uint64_t a
     return g_strdup_printf("%s/%s%" PRIu32 "-%016" PRIx64, path->folder, path->prefix, partition, attempt);
 }
 
+/* The end of the name of every temporary file that is meant to become this output, whichever step made it. */
+static char *destination_mark(const OutputPath *path)
+{
+    const char *name = strrchr(path->real, '/') + 1;
+    return g_strdup_printf(".to-%016" PRIx64, hash_bytes(name, strlen(name)));
+}
+
 char *output_path_temporary(const OutputPath *path, uint64_t attempt)
 {
-    return g_strdup_printf("%s/%s" TEMPORARY_MARK "%016" PRIx64, path->folder, path->prefix, attempt);
+    g_autofree char *destination = destination_mark(path);
+    return g_strdup_printf("%s/%s" TEMPORARY_MARK "%016" PRIx64 "%s", path->folder, path->prefix, attempt, destination);
 }
 
 GPtrArray *output_path_list(const OutputPath *path, HiddenKind kind, GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *prefix = g_strconcat(path->prefix, kind == HIDDEN_TEMPORARY ? TEMPORARY_MARK : "", NULL);
+    g_autofree char *destination = destination_mark(path);
     DIR *folder = opendir(path->folder);
     for (const struct dirent *entry; folder && (errno = 0, entry = readdir(folder));)
-        if (g_str_has_prefix(entry->d_name, prefix))
+        if (kind == HIDDEN_RIVALS ? g_str_has_suffix(entry->d_name, destination)
+                                  : g_str_has_prefix(entry->d_name, prefix))
             g_ptr_array_add(found, g_strconcat(path->folder, "/", entry->d_name, NULL));
     bool listed = errno == 0 || errno == ENOENT || errno == ENOTDIR ||
                   fail_errno(error, "cannot list folder \"%s\"", path->folder);

@@ -24,9 +24,13 @@ bool output_path_fail(const OutputPath *path, GError **error);
 char *output_path_segment(const OutputPath *path, uint32_t partition, uint64_t attempt);
 char *output_path_temporary(const OutputPath *path, uint64_t attempt);
 
-typedef enum { HIDDEN_ALL, HIDDEN_TEMPORARY } HiddenKind;
+typedef enum {
+    HIDDEN_ALL,       /* of this step */
+    HIDDEN_TEMPORARY, /* of this step's publishers */
+    HIDDEN_RIVALS,    /* the temporary files of any step's publishers of this output */
+} HiddenKind;
 
-/* The paths of the step's hidden files. */
+/* The paths of such hidden files. */
 GPtrArray *output_path_list(const OutputPath *path, HiddenKind kind, GError **error);
 
 /* The functions below set errno if they fail. */

@@ -279,8 +279,9 @@ bool output_publish(BatchContext *ctx, const OutputPath *path, const OutputFrame
     g_auto(Join) join = {.path = path, .frame = frame, .pieces = pieces, .count = count};
     if (!read_positions(&join, &error) || !output_path_prepare(path, &error))
         return builtin_fail(ctx, error);
-    /* An earlier publisher whose temporary file is gone has nothing to rename. */
-    g_autoptr(GPtrArray) earlier = output_path_list(path, HIDDEN_TEMPORARY, &error);
+    /* An earlier publisher whose temporary file is gone has nothing to rename. Those of other steps count too: when
+     * such a step ended, there may have been no worker to seal it. */
+    g_autoptr(GPtrArray) earlier = output_path_list(path, HIDDEN_RIVALS, &error);
     if (!earlier || !make_temporary(&join, batch_attempt(ctx)->id, &error))
         return builtin_fail(ctx, error);
     return confirm_and_remove(ctx, path, earlier) &&
