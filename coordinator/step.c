@@ -75,6 +75,24 @@ static bool publisher_may_wake(const Step *step)
     return step->record->publisher_lost && !is_well(step);
 }
 
+/* All of a step's executions stage under one key, so the last to have done so speaks for them. */
+static bool has_files_to_sweep(const Step *step)
+{
+    const Step *last = g_hash_table_lookup(step->execution->latest, step->record->info->step_name);
+    while (last && !last->record->stages_files)
+        last = last->earlier;
+    return last == step && !step->record->discarded;
+}
+
+/* Its own seal has failed, and no restart is going to claim the rows. A later plan would have taken on that duty. */
+static bool has_rows_to_sweep(const Step *step)
+{
+    const Step *last = g_hash_table_lookup(step->execution->latest, step->record->info->step_name);
+    while (last && !last->record->planned)
+        last = last->earlier;
+    return last == step && needs_seal(step);
+}
+
 /* The phases that are one task each, in order. RUN and ANALYZE wait for the partitions and the analyzer. */
 static const struct PhaseRow {
     bool (*applies)(const Step *);
@@ -150,7 +168,7 @@ static void describe_task(Work *work, Task *task, Arena *arena)
         if (earlier && earlier->record->layout == record->layout)
             list_shares(earlier, false, task, arena);
     } else if (work->kind != TASK__KIND__CALL) {
-        list_shares(step, record->phase == PHASE(SEAL), task, arena);
+        list_shares(step, work->kind == TASK__KIND__SEAL && record->phase != PHASE(UNPUBLISH), task, arena);
     }
 }
 
@@ -201,6 +219,11 @@ static void end_task(Work *work, Report *report)
     StepRecord *record = step->record;
     record->publisher_lost |= work->kind == TASK__KIND__PUBLISH && report->crashed;
     Lane *lane = lane_for(step, work->kind);
+    /* As in step_stop(): another attempt might wait for a worker for ever. */
+    if (report->state == REPORT__STATE__LOST && lane == &step->lane && step_is_stopping(step)) {
+        report->state = REPORT__STATE__STOPPED;
+        g_clear_pointer(&report->error, message_free);
+    }
     if (report->state == REPORT__STATE__LOST && work_retry(work, lane))
         return;
     step_poke(step);
@@ -216,16 +239,19 @@ static void end_task(Work *work, Report *report)
         message_replace((void **)&record->scopes, g_steal_pointer(&report->scopes));
     if (report->plan && record->phase <= PHASE(SPLIT) && !report->error)
         planning_apply(step, report->plan);
-    if (record->phase == PHASE(ENDED))
-        walk_step_swept(step);
-    else
+    if (record->phase < PHASE(ENDED))
         record->phase++;
+    else if (work->kind == TASK__KIND__SEAL && has_files_to_sweep(step))
+        work_submit(work, lane, TASK__KIND__DISCARD);
+    else
+        walk_step_swept(step);
 }
 
 static void submit(Step *step)
 {
     static const WorkType type = {.describe = describe_task, .end = end_task};
-    Task__Kind kind = phases[step->record->phase].kind;
+    bool seals_late = step->record->phase == PHASE(ENDED) && has_rows_to_sweep(step);
+    Task__Kind kind = seals_late ? TASK__KIND__SEAL : phases[step->record->phase].kind;
     step->work.type = &type;
     work_submit(&step->work, lane_for(step, kind), kind);
 }
@@ -447,11 +473,7 @@ void step_check_timeout(Step *step)
 
 bool step_sweep(Step *step)
 {
-    /* All of a step's executions stage under one key, so the last to have done so speaks for them. */
-    const Step *last = g_hash_table_lookup(step->execution->latest, step->record->info->step_name);
-    while (last && !last->record->stages_files)
-        last = last->earlier;
-    if (last != step || step->record->discarded || !step->execution->job || !bind_stored(step))
+    if (!(has_files_to_sweep(step) || has_rows_to_sweep(step)) || !step->execution->job || !bind_stored(step))
         return false;
     submit(step);
     return true;
