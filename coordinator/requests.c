@@ -43,12 +43,17 @@ static void show_stored(Core *core, const Query *query)
     lifecycle_await(execution, query->peer, query->request, 0);
 }
 
-static void refuse_to_stop(Core *core, const Query *query)
+static void stop_stored(Core *core, const Query *query)
 {
-    if (has_history(core, query))
+    if (!has_history(core, query))
+        return;
+    const ExecutionRecord *record = query->findings->history->execution;
+    if (record->has_stop_request && record->stop_request == query->request->id)
+        show_stored(core, query);
+    else
         request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
                        "execution %" G_GUINT64_FORMAT " is not running: it is %s", query->request->execution_id,
-                       status_name(query->findings->history->execution->info->batch_status));
+                       status_name(record->info->batch_status));
 }
 
 static void show_log(Core *core, const Query *query)
@@ -147,7 +152,7 @@ static void answer_from_records(Core *core, Query *query)
         show_stored(core, query);
         break;
     case REQUEST__VERB__STOP:
-        refuse_to_stop(core, query);
+        stop_stored(core, query);
         break;
     case REQUEST__VERB__ABANDON:
         abandon(core, query);
@@ -251,6 +256,8 @@ static bool answer_from_memory(Core *core, Query *query)
     case REQUEST__VERB__STOP:
         if (!live || !status_is_running(live->record->info->batch_status))
             return false;
+        live->record->has_stop_request = true;
+        live->record->stop_request = request->id;
         lifecycle_stop(live, request->force, NULL);
         lifecycle_await(live, query->peer, request, 0);
         return true;
