@@ -89,7 +89,7 @@ $(BUILD)/bin/batch-worker: LDFLAGS += -rdynamic
 $(PROGRAMS):
 	@mkdir -p $(@D)
 	@echo "ld $@"
-	@$(LINK) $^ $(LIBRARIES) -o $@
+	@$(LINK) $(filter %.o,$^) $(ARCHIVE) $(LIBRARIES) -o $@
 
 $(BUILD)/tests/test_simulation: $(call objects,$(call sources,tests/unit/simulation))
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
@@ -148,6 +148,9 @@ test: all unit-tests $(PYTHON_TOOLS)
 
 # Fault points get a build of their own, so that none can reach a release.
 chaos: export BATCH_BIN = $(abspath $(BUILD)/chaos/bin)
+ifneq ($(filter -DFAULT_POINTS,$(CPPFLAGS)),)
+$(BUILD)/bin/batch-worker: $(call objects,tests/chaos/system_calls.c)
+endif
 chaos: $(PYTHON_TOOLS)
 	@$(MAKE) BUILD=$(BUILD)/chaos CPPFLAGS=-DFAULT_POINTS CFLAGS='-O0 -g'
 	$(RUN_PYTEST) $(or $(PYTEST),tests/chaos)
@@ -174,7 +177,7 @@ fuzz: | packages
 
 PLUGIN_SOURCES := $(call sources,examples tests/e2e)
 LINTED := $(SOURCES) $(call sources,tests/unit tests/fuzz) $(PLUGIN_SOURCES)
-FORMATTED = $(LINTED) $(shell find $(FOLDERS) tests examples -name '*.h')
+FORMATTED = $(LINTED) tests/chaos/system_calls.c $(shell find $(FOLDERS) tests examples -name '*.h')
 TIDIED := $(LINTED:%.c=$(BUILD)/tidy/%.ok)
 
 $(call objects,$(PLUGIN_SOURCES)): $(BUILD)/include/batchyard.h

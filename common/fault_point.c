@@ -18,6 +18,11 @@ __attribute__((constructor)) static void find_folder(void)
     folder = g_strdup(getenv("FAULTS_FOLDER"));
 }
 
+const char *fault_point_folder(void)
+{
+    return folder;
+}
+
 /* Returns the file's length with the text. Appending is atomic, so that can count across processes. */
 static off_t append(const char *point, const char *suffix, const char *text)
 {

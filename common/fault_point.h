@@ -6,6 +6,9 @@
 
 #ifdef FAULT_POINTS
 
+/* Where the points are armed, or NULL. */
+const char *fault_point_folder(void);
+
 /* Whether the point is to fail now; if so, it has set errno. */
 bool fault_point_pass(const char *name);
 

@@ -2,6 +2,7 @@ import functools
 
 import pytest
 from faults import Faults
+from gates import Gate
 from ledger import Ledger
 from servers import Postgres
 from yard import Yard
@@ -15,6 +16,11 @@ def yard(tmp_path):
     made.env["FAULTS_FOLDER"] = str(made.faults.folder)
     yield made
     made.close()
+
+
+@pytest.fixture
+def gate(yard):
+    return Gate(yard, "gate")
 
 
 @pytest.fixture(scope="session")

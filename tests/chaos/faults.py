@@ -1,6 +1,8 @@
 """Arms the fault points of the programs that `make chaos` builds."""
 
 import errno
+import itertools
+import os
 import signal
 from pathlib import Path
 
@@ -44,7 +46,7 @@ class Point:
 class Faults:
     def __init__(self, folder):
         self.folder = folder
-        folder.mkdir()
+        (folder / "synced").mkdir(parents=True)
 
     def arm(self, name, action, nth=1, times=1, error=errno.EIO):
         """Passages count from now on, over all processes.
@@ -56,3 +58,27 @@ class Faults:
         draft = self.folder / "draft"
         draft.write_text(f"{action} {nth} {nth + times - 1} {error}")
         return Point(draft.rename(self.folder / name))
+
+    def sweep(self, name, action, **details):
+        """Arms the point for its first passage, then its second, and so on, until the loop's body has too few."""
+        for nth in itertools.count(1):
+            print(f"{action} at passage {nth} of {name}")
+            point = self.arm(name, action, nth, **details)
+            yield point
+            if not point.victims():
+                assert nth > 1, f"nothing passed {name}"
+                point.disarm()
+                return
+
+    def cut_power(self, folder, *patterns):
+        """Takes from these files, whose writers must be dead, the bytes and the names that were never synced."""
+
+        def synced(path):
+            note = self.folder / "synced" / str(path.stat().st_ino)
+            return note.read_text() if note.exists() else ""
+
+        entries = synced(folder).splitlines()
+        for file in [file for pattern in patterns for file in folder.glob(pattern)]:
+            os.truncate(file, min(file.stat().st_size, int(synced(file) or 0)))
+            if f"{file.stat().st_ino} {file.name}" not in entries:
+                file.unlink()

@@ -3,6 +3,7 @@
 import sqlite3
 import uuid
 from contextlib import closing
+from unittest.mock import ANY
 
 from jobxml import auto_mapper, chunk, classes, listeners, lua, processor, properties, ref, step
 
@@ -15,7 +16,8 @@ if row.n % 17 == 0 then return nil end
 if row.n % 29 == 0 then error({class = 'ledger.refused', message = 'entry ' .. row.n}) end
 step.persistent = (step.persistent or 0) + row.n"""
 COLLECT = "function collectPartitionData() local n = step.persistent or 0; step.persistent = 0; return n end"
-ANALYZE = "function analyzeCollectorData(n) total = (total or 0) + n; step.exitStatus = 'total ' .. total end"
+ANALYZE = "function analyzeCollectorData(n) step.persistent = (step.persistent or 0) + n\n%s end"
+ANNOUNCE = "function afterStep() step.exitStatus = 'total ' .. tostring(step.persistent) end"
 
 
 def entries(rows):
@@ -23,17 +25,28 @@ def entries(rows):
     return "n,note\n" + "".join(f"{n if n % 23 else f'#{n}'},entry {n}\n" for n in range(1, rows + 1))
 
 
+def new_table():
+    return f"entries_{uuid.uuid4().hex}"
+
+
 class Ledger:
     """Writes in.csv and job.xml. With no partitions, the step has no mapper, collector or analyzer."""
 
     def __init__(self, yard, writer, postgres=None, rows=120, partitions=3):
         self.yard, self.writer, self.postgres, self.partitions = yard, writer, postgres, partitions
-        self.table = f"entries_{uuid.uuid4().hex}"
+        self.table = new_table()
         yard.write("in.csv", entries(rows))
         self.describe()
 
-    def describe(self, *in_chunk, process="", writer=None, settings=None, **attributes):
-        """Writes job.xml anew. `process` is more Lua for each row, and `writer` more properties."""
+    def clear(self):
+        """Empties the targets, for a launch with --new."""
+        self.yard.write("job.xml", self.yard.read("job.xml").replace(self.table, table := new_table()))
+        self.table = table
+        for name in ("out.csv", "rejects.jsonl", "gate.marks", "gate.open"):
+            (self.yard.dir / name).unlink(missing_ok=True)
+
+    def describe(self, *in_chunk, process="", analyze="", writer=None, settings=None, **attributes):
+        """Writes job.xml anew. `process` and `analyze` are more Lua for each call, and `writer` more properties."""
         work = chunk(
             ref("reader", "csvReader", file="in.csv", columns="n:int,note"),
             processor(process + PROCESS),
@@ -41,8 +54,8 @@ class Ledger:
             classes("skippable", "batch.data", "ledger.refused"),
             *in_chunk,
         )
-        rejects = listeners(ref("listener", "rejectListener", file="rejects.jsonl"))
-        mapper = auto_mapper(self.partitions, lua("collector", COLLECT), lua("analyzer", ANALYZE))
+        rejects = listeners(lua("listener", ANNOUNCE), ref("listener", "rejectListener", file="rejects.jsonl"))
+        mapper = auto_mapper(self.partitions, lua("collector", COLLECT), lua("analyzer", ANALYZE % analyze))
         self.yard.job(step(properties(settings or {}), rejects, work, mapper if self.partitions else "", **attributes))
 
     def _writer(self, more):
@@ -67,8 +80,12 @@ class Ledger:
         """Of one execution, or of one and its restarts. Equal outcomes are what "a crash changes nothing" means."""
         steps = [step for execution in executions for step in execution["steps"]]
         assert executions[-1]["batchStatus"] == "COMPLETED", executions[-1].get("error")
+        counts = {name: sum(step["metrics"][name] for step in steps) for name in COUNTS}
+        # The standard keeps counting the skips of a chunk that fails its step. The rejects still show each one once.
+        if any(step["metrics"]["rollbackCount"] and step["batchStatus"] == "FAILED" for step in steps):
+            counts |= {name: ANY for name in COUNTS if "Skip" in name}
         return {
-            "counts": {name: sum(step["metrics"][name] for step in steps) for name in COUNTS},
+            "counts": counts,
             "total": steps[-1]["exitStatus"],
             "rows": self.rows(),
             "rejects": self.yard.read("rejects.jsonl").replace(str(self.yard.dir), "").splitlines(),

@@ -3,6 +3,7 @@
 
 #include "common/collections.h"
 #include "common/error.h"
+#include "common/fault_point.h"
 #include "common/value.h"
 #include "worker/artifacts/sql/postgres_session.h"
 #include "worker/artifacts/sql/postgres_value.h"
@@ -141,6 +142,8 @@ static bool commit(SqlConnection *connection, bool durable, GError **error)
     int sent = pq.sendQueryParams(db->handle, "COMMIT", 0, NULL, NULL, NULL, NULL, 0);
     if (!postgres_expect(db, sent, (PostgresRequest){.result = &result}, error) || !postgres_wait(connection, error))
         return false;
+    if (FAULT_FAILS("postgres.reply"))
+        return postgres_fail_connection(db, error);
     return g_str_equal(pq.cmdStatus(result), "COMMIT") || fail(error, "batch.sql", "the transaction had failed");
 }
 

@@ -1,0 +1,209 @@
+"""Frozen processes, which wake when the world has moved on."""
+
+import signal
+
+import pytest
+from crew import Zombie, occupy_a_slot
+from ledger import entries
+from yard import signal_all, wait_for
+
+# A chunk that is sent with its COMMIT holds no lock while it is frozen. With a collector, it has written its rows.
+BEFORE_COMMIT = [("sqlite", 0, "commit.synced"), ("postgres", 0, "commit.synced"), ("postgres", 1, "sql.commit")]
+AFTER_ITS_TRY = ["commit.after", "claim.taken"]
+
+
+def quick_if(condition, *values):
+    return pytest.param(*values, marks=[pytest.mark.quick] * condition)
+
+
+@pytest.mark.parametrize(
+    ("writer", "partitions", "name", "nth", "goals"),
+    [
+        *(quick_if(case[0] == "sqlite", *case, 4, AFTER_ITS_TRY) for case in BEFORE_COMMIT),
+        quick_if(True, "sqlite", 0, "claim.before", 1, ["claim.taken"]),
+        ("postgres", 1, "claim.before", 1, ["claim.taken"]),
+        ("file", 1, "commit.before", 4, ["task.done"]),
+    ],
+)
+@pytest.mark.parametrize("successor", ["running", "done"])
+def test_a_zombie_wakes_after_a_takeover(
+    yard, gate, ledger_for, undisturbed, writer, partitions, name, nth, goals, successor
+):
+    ledger = ledger_for(writer, partitions=partitions)
+    hold = f"if row.n == 75 and not io.open('gate.marks') then {gate.lua} end"
+    ledger.describe(process=hold)
+    yard.start_cluster()
+    point = yard.faults.arm(name, "freeze-worker", nth)
+    execution = yard.submit()
+    zombie = Zombie(yard, point)
+    gate.await_arrivals()
+    if successor == "done":
+        gate.open()
+        yard.ctl("wait", execution)
+    zombie.wake(*goals)
+    gate.open()
+    assert ledger.outcome(yard.json("wait", execution)) == undisturbed(writer, partitions=partitions)
+
+
+@pytest.mark.parametrize(("writer", "partitions", "name"), BEFORE_COMMIT)
+@pytest.mark.parametrize("ending", [quick_if(True, "stop"), "abandon", "purge"])
+def test_a_zombie_commits_nothing_once_its_execution_has_ended(
+    yard, ledger_for, undisturbed, writer, partitions, name, ending
+):
+    ledger = ledger_for(writer, partitions=partitions)
+    yard.start_cluster()
+    occupy_a_slot(yard)
+    point = yard.faults.arm(name, "freeze-worker", nth=4)
+    execution = yard.submit()
+    zombie = Zombie(yard, point)
+    yard.ctl("stop", execution)
+    stopped = yard.json("wait", execution, code=None)
+    rows = ledger.rows()
+    assert stopped["batchStatus"] == "STOPPED"
+    assert stopped["steps"][0]["metrics"]["writeCount"] == len(rows) > 0
+    if ending != "stop":
+        yard.ctl("abandon", execution)
+        wait_for(lambda: not yard.hidden_files(), "the removal of the staged rejects")
+    if ending == "purge":
+        wait_for(lambda: yard.json("purge", "--older-than", "0s")["executions"], "the purge")
+
+    zombie.wake(*AFTER_ITS_TRY)
+    assert ledger.rows() == rows
+    if ending == "stop":
+        assert ledger.outcome(stopped, yard.run()) == undisturbed(writer, partitions=partitions)
+    assert yard.hidden_files() == []
+
+
+def freeze_publisher(yard, name="rename.before", nth=2):
+    """The rejects are published first, so by default it is about to rename out.csv."""
+    point = yard.faults.arm(name, "freeze-worker", nth)
+    return yard.submit("day=1"), Zombie(yard, point)
+
+
+def publish_newer(yard, ledger):
+    yard.write("in.csv", entries(200))
+    return yard.run("day=2")
+
+
+@pytest.mark.parametrize(
+    ("name", "nth"), [quick_if(True, "rename.before", 2), ("join.piece", 5), ("hidden.confirmed", 2)]
+)
+def test_a_replaced_publisher_leaves_a_newer_file_alone(yard, ledger_for, undisturbed, name, nth):
+    ledger = ledger_for("file")
+    yard.start_cluster()
+    execution, zombie = freeze_publisher(yard, name, nth)
+    assert ledger.outcome(yard.json("wait", execution)) == undisturbed("file")
+    newer = publish_newer(yard, ledger)
+    zombie.wake("task.done")
+    assert ledger.outcome(newer) == undisturbed("file", rows=200)
+
+
+@pytest.mark.quick
+def test_a_stopped_publisher_publishes_nothing(yard, ledger_for):
+    ledger_for("file")
+    yard.start_cluster()
+    occupy_a_slot(yard)
+    execution, zombie = freeze_publisher(yard)
+    yard.ctl("stop", execution)
+    assert yard.json("wait", execution, code=None)["batchStatus"] == "STOPPED"
+    zombie.wake("task.done")
+    assert not yard.exists("out.csv")
+
+
+def test_a_publisher_that_nobody_could_shut_out_leaves_a_newer_file_alone(yard, ledger_for, undisturbed):
+    ledger = ledger_for("file")
+    yard.start_cluster(workers=1)
+    execution, zombie = freeze_publisher(yard)
+    yard.ctl("stop", execution)
+    stopped = yard.json("wait", execution, code=None)
+    assert any("could not shut out" in line for line in yard.log(stopped))
+    yard.start_worker("w2")
+    publish_newer(yard, ledger)
+    zombie.wake("task.done")
+    assert ledger.rows() == undisturbed("file", rows=200)["rows"]
+
+
+def test_abandoning_shuts_out_a_zombie_that_stopping_could_not(yard, ledger_for):
+    ledger = ledger_for("postgres", partitions=0)
+    yard.start_cluster(workers=1)
+    point = yard.faults.arm("commit.synced", "freeze-worker", nth=4)
+    execution = yard.submit()
+    zombie = Zombie(yard, point)
+    yard.ctl("stop", execution)
+    stopped = yard.json("wait", execution, code=None)
+    assert any("could not shut out" in line for line in yard.log(stopped))
+    yard.start_worker("w2")
+    yard.ctl("abandon", execution)
+    wait_for(lambda: not yard.hidden_files(), "the removal of the staged rejects")
+    rows = ledger.rows()
+    zombie.wake(*AFTER_ITS_TRY)
+    assert ledger.rows() == rows
+
+
+def test_two_running_steps_cannot_hold_one_output(yard, gate, ledger_for, undisturbed):
+    ledger = ledger_for("file", partitions=0)
+    ledger.describe(process=f"if row.n == 75 and job.parameters.day == '1' then {gate.lua} end")
+    yard.start_cluster(lease="10s")
+    first = yard.submit("day=1")
+    gate.await_arrivals()
+    assert "is being written by" in yard.run("day=2", code=1)["error"]["message"]
+    gate.open()
+    assert ledger.outcome(yard.json("wait", first)) == undisturbed("file", partitions=0)
+
+
+def test_a_worker_that_hears_no_coordinator_pauses_before_its_next_commit(yard, gate, ledger_for, undisturbed):
+    ledger = ledger_for("sqlite", partitions=0)
+    ledger.describe(process=f"if row.n == 75 then {gate.lua} io.open('released', 'w'):close() end")
+    yard.start_cluster(workers=1)
+    execution = yard.submit()
+    gate.await_arrivals()
+    rows, pauses = ledger.rows(), yard.read("w1.log").count("pausing")
+    yard.kill("coordinator")
+    wait_for(lambda: yard.read("w1.log").count("pausing") > pauses, "the pause")
+    # The heartbeats are a clock that runs no faster than the worker does.
+    beats = yard.faults.arm("FromWorker.heartbeat", "count")
+    wait_for(lambda: beats.passages() > 4)
+    gate.open()
+    wait_for(lambda: yard.exists("released") and beats.passages() > 14)
+    assert ledger.rows() == rows
+    yard.start("coordinator")
+    assert ledger.outcome(yard.json("wait", execution)) == undisturbed("sqlite", partitions=0)
+
+
+# SQLite's lock, held by one of four partitions
+
+
+def freeze_lock_holder(yard, ledger_for, action, timeout):
+    ledger = ledger_for("sqlite", partitions=4)
+    ledger.describe(writer={"timeout": timeout})
+    yard.start_cluster(workers=4)
+    point = yard.faults.arm("sql.commit", action, nth=5)
+    return ledger, yard.submit(), point
+
+
+@pytest.mark.quick
+def test_a_frozen_executor_is_killed_by_its_supervisor(yard, ledger_for, undisturbed):
+    ledger, execution, point = freeze_lock_holder(yard, ledger_for, "freeze", "60s")
+    assert ledger.outcome(yard.json("wait", execution)) == undisturbed("sqlite", partitions=4)
+    assert point.victims()
+
+
+@pytest.mark.parametrize("number", [signal.SIGCONT, signal.SIGKILL], ids=["woken", "killed"])
+def test_a_frozen_holder_of_the_lock_is_waited_for(yard, ledger_for, undisturbed, number):
+    ledger, execution, point = freeze_lock_holder(yard, ledger_for, "freeze-worker", "60s")
+    zombie = Zombie(yard, point)
+    zombie.await_loss()
+    signal_all([zombie.executor, zombie.supervisor], number)
+    assert ledger.outcome(yard.json("wait", execution)) == undisturbed("sqlite", partitions=4)
+
+
+@pytest.mark.parametrize("number", [signal.SIGCONT, signal.SIGKILL], ids=["woken", "killed"])
+def test_the_wait_for_a_frozen_holder_ends_and_loses_nothing(yard, ledger_for, undisturbed, number):
+    ledger, execution, point = freeze_lock_holder(yard, ledger_for, "freeze-worker", "300ms")
+    zombie = Zombie(yard, point)
+    failed = yard.json("wait", execution, code=1)
+    assert "kept the file locked" in failed["error"]["message"]
+    signal_all([zombie.executor, zombie.supervisor], number)
+    ledger.describe()
+    done = yard.run()
+    assert ledger.outcome(yard.json("status", execution), done) == undisturbed("sqlite", partitions=4)
