@@ -110,7 +110,9 @@ static void describe(Work *work, Task *task, Arena *arena)
 {
     Partition *partition = work->owner;
     PartitionRecord *record = partition->record;
-    count_attempt(partition);
+    /* A task that is sent again is the same attempt. */
+    if (record->info->batch_status != STATUS__STARTED)
+        count_attempt(partition);
     step_describe(partition->step, task);
     task->n_shares = 1;
     task->shares = &record->share;

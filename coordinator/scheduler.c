@@ -239,6 +239,31 @@ static void refuse_task(void *data)
                       MAX_MESSAGE_SIZE / MEBIBYTE));
 }
 
+static void send_task(Core *core, Work *work)
+{
+    const Posting *posting = work->posting;
+    g_auto(Arena) arena = {0};
+    Task task = TASK__INIT;
+    task.attempt = posting->attempt;
+    task.expires = posting->expires;
+    task.kind = work->kind;
+    task.permitted_until = work->permitted_until;
+    execution_describe(work->lane->execution, &task);
+    work->type->describe(work, &task, &arena);
+    ToWorker message = TO_WORKER__INIT;
+    message.task = &task;
+    message.lease = (uint32_t)core->options.lease;
+    /* A run with no permit asks before it begins, and the answer waits until its posting is saved. */
+    bool at_once =
+        work->kind == TASK__KIND__RUN && (!work->permitted_until || work->permit_group <= core->groups_saved);
+    if (!message_check_size(&task, "a task", NULL))
+        core_later(core, refuse_task, work);
+    else if (at_once)
+        core_send_now(core, work->worker->peer, &message);
+    else
+        core_send(core, work->worker->peer, &message);
+}
+
 static void start_next(Core *core, Lane *lane, Worker *worker)
 {
     Work *work = lane->waiting.head->data;
@@ -259,27 +284,7 @@ static void start_next(Core *core, Lane *lane, Worker *worker)
     if (permits && work->permitted_until && core->now.monotonic - lane->last_start <= QUICK_SUCCESSION)
         post_ahead(core, lane, worker);
     lane->last_start = core->now.monotonic;
-
-    g_auto(Arena) arena = {0};
-    Task task = TASK__INIT;
-    task.attempt = posting->attempt;
-    task.expires = posting->expires;
-    task.kind = work->kind;
-    task.permitted_until = work->permitted_until;
-    execution_describe(lane->execution, &task);
-    work->type->describe(work, &task, &arena);
-    ToWorker message = TO_WORKER__INIT;
-    message.task = &task;
-    message.lease = (uint32_t)core->options.lease;
-    /* A run with no permit asks before it begins, and the answer waits until its posting is saved. */
-    bool at_once =
-        work->kind == TASK__KIND__RUN && (!work->permitted_until || work->permit_group <= core->groups_saved);
-    if (!message_check_size(&task, "a task", NULL))
-        core_later(core, refuse_task, work);
-    else if (at_once)
-        core_send_now(core, worker->peer, &message);
-    else
-        core_send(core, worker->peer, &message);
+    send_task(core, work);
 }
 
 /* A free slot goes to the job that has the fewest, and among equals to the one that has waited longest. */
@@ -342,6 +347,7 @@ void work_submit(Work *work, Lane *lane, Task__Kind kind)
     work->lane = lane;
     work->kind = kind;
     work->stopping = false;
+    work->adopted = posting->attempt != 0;
     core->scheduler.resident_work += lane->kind == LANE_RESIDENT;
     if (posting->attempt) {
         Worker *worker = g_hash_table_lookup(core->scheduler.by_session, &posting->session);
@@ -353,6 +359,17 @@ void work_submit(Work *work, Lane *lane, Task__Kind kind)
         set_membership(&lane->waiting, &work->link, work, true);
         update_lane(lane);
     }
+}
+
+void work_send_again(Work *work)
+{
+    const Lane *lane = work->lane;
+    const Worker *worker = work->worker;
+    work->adopted = false;
+    /* Partitions that were posted ahead are adopted too, and there is no room for them all. */
+    bool crowded = (lane->most && lane->running > lane->most) || worker->busy > worker->heartbeat->slots;
+    if (!crowded && !work->stopping && worker->clock <= work->posting->expires)
+        send_task(lane->execution->core, work);
 }
 
 bool work_retry(Work *work, Lane *lane)

@@ -58,6 +58,7 @@ struct Work {
     Task__Kind kind;
     Worker *worker;
     bool stopping;
+    bool adopted;           /* from an earlier core, which may not have lived to send its task */
     Millis permitted_until; /* by that clock too; 0 if it has to ask */
     uint64_t permit_group;  /* of changes, in which that is saved */
     uint64_t sent_by;       /* its task has surely left once the loop has taken this many groups */
@@ -97,6 +98,9 @@ char *lane_describe_need(const Lane *lane);
 
 /* Queues it. If its posting names an attempt, as after a restart of the coordinator, adopts that instead. */
 void work_submit(Work *work, Lane *lane, Task__Kind kind);
+
+/* For adopted work that its worker does not list. A worker takes an attempt only once, and only until it expires. */
+void work_send_again(Work *work);
 
 /* After a LOST report: queues it again, unless it has been lost too often. */
 bool work_retry(Work *work, Lane *lane);

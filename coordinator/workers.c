@@ -94,6 +94,8 @@ static void reconcile(Core *core, Worker *worker, Millis clock, ToWorker *reply,
         /* While saving is held up, another attempt would only expire in the same queue. */
         if (work->listed_at != clock && clock > work->posting->expires && core->groups_taken >= work->sent_by)
             lose_unlisted(work);
+        else if (work->listed_at != clock && work->adopted)
+            work_send_again(work);
     }
 }
 
