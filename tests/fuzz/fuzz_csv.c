@@ -63,7 +63,7 @@ static void write_file(BatchBytes text)
     const char *last_line = text.size ? memrchr(text.data, '\n', text.size - 1) : NULL;
     size_t size = last_line ? (size_t)(text.data + text.size - last_line - 1) : 0;
     bool grows = size > 100 && hash_bytes(text.data, text.size) % 256 == 0;
-    while (grows && file->len < 300 * 1024)
+    while (grows && file->len < (size_t)300 * 1024)
         g_string_append_len(file, last_line + 1, (gssize)size);
     write_input(file->str, (gssize)file->len);
 }

@@ -31,12 +31,12 @@ struct Attempt {
 };
 
 /* The supervisor's side. */
-void attempt_hear_report(void *attempt, void *report);
+void attempt_hear_report(void *subject, void *report);
 void attempt_kill_executor(Attempt *attempt);
 
 /* The executor's side. */
 void executor_begin(Attempt *attempt);
-void executor_hear(void *attempt, void *message);
+void executor_hear(void *subject, void *heard);
 
 /* For its moves. */
 void executor_then(Attempt *attempt, Millis longest, Move next);
