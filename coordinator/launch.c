@@ -142,6 +142,21 @@ static bool is_next_in_turn(Core *core, const Query *query)
            request_refuse(core, query, RESPONSE__OUTCOME__CONFLICT, "another launch took that number");
 }
 
+/* Mending a mistyped file name must not load a file twice. A job that declares no parameters has not said which of
+ * them identify, and may be restarted with any, as the standard allows. */
+static bool keeps_to_its_instance(Core *core, const Query *query)
+{
+    const LaunchRecord *earlier = last_history(query)->launch;
+    uint64_t named = query->findings->named_instance;
+    if (!query->job->declares_parameters || !named || named == earlier->instance_id ||
+        g_str_equal(earlier->instance_name, query->instance_name))
+        return true;
+    return request_refuse(core, query, REFUSED,
+                          "these parameters name instance " ID " of \"%s\", but execution " ID " is of instance " ID
+                          "\nhint: Give them to batchctl run, which resumes that instance unless it has completed.",
+                          named, query->job->id, earlier->execution_id, earlier->instance_id);
+}
+
 static bool may_launch(Core *core, const Query *query)
 {
     const Launch *launch = query->request->launch;
@@ -153,7 +168,7 @@ static bool may_launch(Core *core, const Query *query)
     if (!g_str_equal(dossier->instance->info->job_name, query->job->id))
         return request_refuse(core, query, REFUSED, "execution " ID " is of job \"%s\", but its file now holds \"%s\"",
                               launch->restart_of, dossier->instance->info->job_name, query->job->id);
-    return launch_may_restart(core, query, launch->restart_of);
+    return launch_may_restart(core, query, launch->restart_of) && keeps_to_its_instance(core, query);
 }
 
 static Pair *shown(const Parameter *parameter, const Inputs *inputs)

@@ -280,6 +280,7 @@ static void find_for_launch(const Store *store, const Query *query, Findings *fi
     redis_send(redis, "HGET " KEY("names") " %s", query->instance_name);
     uint64_t launched = receive_id(redis), instance = receive_id(redis);
     findings->repeated = launched != 0;
+    findings->named_instance = instance;
     if (launched)
         findings->history = find_history(store, launched);
     else if (request->launch->restart_of)

@@ -109,8 +109,9 @@ static void apply_defaults(const JslJob *job, GTree *given, JslFaults *faults)
         if (has_default(declared))
             assignments_set(given, declared->name, declared->fallback);
         else if (declared->required)
-            jsl_fault(faults, declared->line, "the parameter \"%s\" is required\nhint: Add %s=<%s> to the command.%s%s",
+            jsl_fault(faults, declared->line, "the parameter \"%s\" is required\nhint: Add %s=<%s> to %s.%s%s",
                       declared->name, declared->name, jsl_parameter_type_names[declared->type],
+                      declared->secret ? "a file, and name that with --params" : "the command",
                       declared->description ? " " : "", declared->description ? declared->description : "");
     }
 }

@@ -81,6 +81,21 @@ def test_a_restart_keeps_parameters_but_those_that_the_job_has_dropped(yard):
     assert yard.json("restart", failed["executionId"], "day=tue")["parameters"] == {"code": "7", "day": "tue"}
 
 
+def test_a_restart_cannot_repeat_the_work_of_another_instance(yard):
+    yard.job(declare(input={"type": "file"}), showing("assert(io.open(job.parameters.input)):read()"))
+    yard.write("march.csv", "march")
+    yard.write("april.csv", "april")
+    yard.run("input=march.csv")
+    mistyped = yard.run("input=amrch.csv", code=1)["executionId"]
+    assert "name instance 1" in yard.ctl("restart", mistyped, "input=./march.csv", code=4).stderr
+    assert seen(yard.json("restart", mistyped, "input=april.csv")) == "april"
+
+
+def test_a_missing_secret_is_not_asked_for_on_the_command_line(yard):
+    yard.job(declare(token={"secret": "true", "required": "true"}), showing("nil"))
+    assert "Add token=<text> to a file, and name that with --params." in refusal(yard)
+
+
 def test_all_bad_parameters_are_refused_at_once(yard):
     declared = declare(
         input={"type": "file", "required": "true"},

@@ -198,6 +198,7 @@ static void find_for_launch(const Query *query, Findings *findings)
             (history->launch->takes_name || !instance))
             instance = history->launch->instance_id;
     }
+    findings->named_instance = instance;
     if (launch->restart_of)
         find_with_instance(launch->restart_of, false, findings);
     else if (instance && !launch->fresh)
