@@ -75,6 +75,7 @@ static GPtrArray *list_own_refs(const Refs *refs, const char *pattern)
 static char *hint_for_unknown(const Refs *refs, const char *ref)
 {
     g_autoptr(GPtrArray) names = list_own_refs(refs, "*");
+    size_t own = names->len;
     for (const CatalogEntry *builtin = catalog; builtin->name; builtin++)
         g_ptr_array_add(names, g_strdup(builtin->name));
     g_ptr_array_add(names, NULL);
@@ -87,9 +88,9 @@ static char *hint_for_unknown(const Refs *refs, const char *ref)
         return g_strdup("A ref cannot lead out of the job's folder. Add the other folder with --path.");
     if (refs->sources->folders->len == 0)
         return g_strdup("A stored job has only the files that were stored with it.");
-    return g_strdup_printf("Put %s.lua or %s.so beside the job, or add its folder with --path. \"batchctl artifacts\" "
-                           "lists the built-ins.",
-                           ref, ref);
+    g_autofree char *builtins = g_strjoinv(", ", (char **)names->pdata + own);
+    return g_strdup_printf("Put %s.lua or %s.so beside the job, or add its folder with --path. The built-ins are %s.",
+                           ref, ref, builtins);
 }
 
 static void check_ref(Refs *refs, const JslSite *site)

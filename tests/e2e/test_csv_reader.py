@@ -76,7 +76,8 @@ def test_a_changed_committed_row_is_refused_until_it_is_put_back(yard):
     copy(yard, columns="n:int")
     failure(yard)
     yard.write("in.csv", "n\n9\n2\n3\n")
-    assert '"in.csv" has changed' in failure(yard)["message"]
+    message = failure(yard)["message"]
+    assert '"in.csv" has changed' in message and "after removing any rows that went to a database" in message
     yard.write("in.csv", "n\n1\n2\n3\n")
     yard.run()
     assert yard.read("out.csv") == "n\n1\n2\n3\n"

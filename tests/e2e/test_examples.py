@@ -36,6 +36,15 @@ def test_payroll_into_sqlite_pays_once_however_the_path_is_spelled(yard):
     assert payslips(yard) == PAYSLIPS
 
 
+def test_payroll_after_a_run_from_another_folder_takes_new(yard):
+    shutil.copytree(ROOT / "examples/payroll", yard.dir / "sub", ignore=shutil.ignore_patterns("*.db*"))
+    yard.ctl("run", "sub/payroll.xml", "input=sub/salaries.csv")
+    again = yard.command("run", "payroll.xml", "input=salaries.csv")
+    codes = [subprocess.call(again + more, cwd=yard.dir / "sub", env=yard.env) for more in ([], ["--new"])]
+    assert (codes, payslips(yard)) == ([6, 0], PAYSLIPS)
+    assert yard.sqlite("select count(*) from payroll", "sub/payroll.db") == [(5,)]
+
+
 def test_payroll_into_postgres(yard, postgres):
     enter(yard, "payroll")
     postgres.sql("drop table if exists payroll")

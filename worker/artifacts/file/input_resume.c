@@ -2,7 +2,7 @@
 #include "common/error.h"
 #include "worker/artifacts/file/input.h"
 
-#define AFRESH "or start afresh with --new."
+#define AFRESH "or start afresh with --new, after removing any rows that went to a database."
 
 uint64_t input_stamp(const Input *input, uint64_t layout)
 {
