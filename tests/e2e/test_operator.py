@@ -240,7 +240,7 @@ def test_each_execution_has_its_own_log_which_says_where_a_line_is_from(op):
     first = op.run(code=1)
     second = op.ask("restart", first, "mended=yes")
     places = [(line["stepName"], line["partition"], line["text"]) for line in op.ask("logs", second)]
-    assert places == [(None, -1, "begun"), ("s", 1, str(second["executionId"]))]
+    assert places == [(None, None, "begun"), ("s", 1, str(second["executionId"]))]
     assert op.yard.log(first)[:3] == ["begun", *[str(first["executionId"])] * 2]
 
 
