@@ -7,7 +7,7 @@
 #include "tests/unit/simulation/storage.h"
 
 /* By then every instance must have been completed or abandoned. */
-enum { LONGEST_RUN = 200 * LEASE };
+enum { LONGEST_RUN = 300 * LEASE };
 
 static int first_seed = 1, seed_count = 300;
 static gboolean tracing;
@@ -18,6 +18,7 @@ static void start_cluster(void)
     static const char *const names[] = {"ash", "birch", "cedar"}, *const hosts[] = {"north", "south"};
     cluster = (Cluster){world_list(), world_list()};
     world.local = one_in(6);
+    world.replicated = !world.local && one_in(4);
     coordinator_start("primary");
     if (!world.local && one_in(2))
         coordinator_start("standby");

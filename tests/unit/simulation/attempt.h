@@ -25,6 +25,7 @@ struct Attempt {
     Move next;
     uint64_t awaited, heard; /* numbers of reports */
     bool stopping, paused, held;
+    bool crashes; /* its death is an artifact's doing */
     Checkpoint *committed;
     uint64_t notes_report, notes_reported; /* the last report with a checkpoint, and that one's sequence */
     unsigned stray_writes;                 /* made since it was given up */

@@ -59,7 +59,9 @@ void perform_analyze(Attempt *attempt)
         return;
     }
     for (size_t i = 0; i < task->n_notes; i++)
-        analyzer->total += tally_of(task->notes[i]->data).count;
+        analyzer->total += g_strcmp0(task->notes[i]->batch_status, "COMPLETED") == 0
+                               ? COMPLETION_WEIGHT
+                               : tally_of(task->notes[i]->data).count;
     analyzer->notes = task->first_note + task->n_notes;
     SET_MESSAGE(report->scopes, task->scopes);
     set_tally(&report->scopes->step_persistent, (Tally){analyzer->total, task->generation});
@@ -134,10 +136,15 @@ void perform_publish(Attempt *attempt)
 void perform_discard(Attempt *attempt)
 {
     promises_check_discard(attempt);
-    Target *target = attempt->target;
-    target->staged = false;
-    g_ptr_array_set_size(target->joins, 0);
-    for (size_t i = 0; i < MOST_PARTITIONS; i++)
-        target->pieces[i].wipes++;
+    /* All generations stage under one key, so one that was given up and wakes late can hit a later run. */
+    FOR_EACH (Target, target, goal_of(attempt->task->inputs)->targets) {
+        if (target->step != attempt->step)
+            continue;
+        target->staged = false;
+        target->damaged |= target != attempt->target;
+        g_ptr_array_set_size(target->joins, 0);
+        for (size_t i = 0; i < MOST_PARTITIONS; i++)
+            target->pieces[i].wipes++;
+    }
     executor_then(attempt, LEASE / 20, executor_end);
 }

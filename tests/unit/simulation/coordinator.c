@@ -47,6 +47,8 @@ static Errand *errand_new(Coordinator *coordinator)
 static void send_letters(GPtrArray *letters)
 {
     FOR_EACH (const Letter, letter, letters) {
+        if (letter->needs_replica && world.now < world.replica_lags_until)
+            continue;
         Client *client = *(Client *const *)g_bytes_get_data(letter->peer, NULL);
         bool worker = g_ptr_array_find(cluster.workers, client, NULL);
         void *message = message_unpack(worker ? &to_worker__descriptor : &response__descriptor,
@@ -186,6 +188,9 @@ static void tick(void *subject, void *unused)
         core_tick(coordinator->core, now());
         flush(coordinator);
         keep_resident(coordinator);
+        promises_check_stops();
+        if (core_is_shutting_down(coordinator->core) && core_is_idle(coordinator->core) && !coordinator->errand_out)
+            coordinator_kill(coordinator);
     } else if (!coordinator->errand_out) {
         send_errand(errand_new(coordinator), bid);
     }
@@ -235,6 +240,7 @@ void coordinator_start(const char *name)
     coordinator->options =
         (CoreOptions){.lease = LEASE,
                       .local = world.local,
+                      .replicated = world.replicated,
                       .storage_key = storage_key,
                       .environment = environment,
                       .environments = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, message_free),

@@ -69,6 +69,23 @@ static void freeze_worker(void)
         worker_start(&worker->model);
 }
 
+static void cut_worker_off(void)
+{
+    Supervisor *worker = any_worker();
+    if (!worker)
+        return;
+    Process *process = &worker->client.process;
+    Millis length = between(1, 4 * LEASE);
+    trace("FAULT: %s is cut off for %" G_GINT64_FORMAT, process->name, length);
+    process->cut_off_until = MAX(process->cut_off_until, world.now + length);
+    promises_note_blow(BLOW_TO_A_WORKER, length);
+}
+
+static void lag_replica(void)
+{
+    world.replica_lags_until = world.now + between(1, 3 * LEASE);
+}
+
 static void kill_executor(void)
 {
     Attempt *attempt = any_attempt();
@@ -76,6 +93,7 @@ static void kill_executor(void)
         return;
     trace("FAULT: an executor of %s is killed", attempt->worker->client.process.name);
     promises_note_blow(BLOW_TO_A_WORKER, 0);
+    attempt->crashes = one_in(5);
     attempt_kill_executor(attempt);
 }
 
@@ -133,13 +151,22 @@ static void launch_too(void)
     operator_meddle(any_of(operator_goals()), REQUEST__VERB__LAUNCH);
 }
 
+/* Local mode is shut down, and a cluster's worker drained. */
+static void wind_down(void)
+{
+    operator_meddle(any_of(operator_goals()), world.local ? REQUEST__VERB__SHUT_DOWN : REQUEST__VERB__DRAIN);
+}
+
 static void abandon(void)
 {
     operator_meddle(any_of(operator_goals()), REQUEST__VERB__ABANDON);
 }
 
 /* Stops are listed twice, since they have the most phases to meet. */
-static const Deal kinds[] = {kill_worker,
+static const Deal kinds[] = {cut_worker_off,
+                             lag_replica,
+                             wind_down,
+                             kill_worker,
                              drain_worker,
                              freeze_worker,
                              kill_executor,
@@ -172,6 +199,7 @@ static void calm(void *unused, void *no_message)
 {
     trace("the storm is over");
     world.stormy = false;
+    world.calm_since = world.now;
 }
 
 static unsigned draw_odds(void)
@@ -188,7 +216,7 @@ void faults_begin(void)
     world.weather.overtaken = draw_odds();
     Storm *storm = WORLD_NEW(Storm);
     storm->longest_lull = between(LEASE / 4, 2 * LEASE);
-    unsigned rarity = between(2, 5);
+    unsigned rarity = between(2, 7);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (one_in(rarity))
             storm->drawn[storm->count++] = kinds[i];

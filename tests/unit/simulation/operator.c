@@ -24,6 +24,11 @@ static Launch *launch_of(const Goal *goal)
     if (world.stormy && one_in(2))
         APPEND(launch->inputs, parameters, parameter_new("timeout", g_strdup_printf("%ums", between(1, LEASE)), false));
     launch->environment = world.local ? message_new(&environment__descriptor) : NULL;
+    const StepModel *step = any_of(goal->job->steps);
+    if (world.stormy && goal->execution_id && one_in(12))
+        APPEND(launch, rerun_steps, g_strdup(step->id));
+    else if (world.stormy && goal->execution_id && one_in(12))
+        APPEND(launch, skip_steps, g_strdup(step->id));
     launch->restart_of = one_in(2) ? goal->execution_id : 0;
     return launch;
 }
@@ -36,7 +41,9 @@ static Request *request_new(const Goal *goal, Request__Verb verb)
     request->verb = verb;
     request->patience = one_in(2) ? LEASE : 0;
     request->force = verb == REQUEST__VERB__STOP && one_in(2);
-    if (verb == REQUEST__VERB__LAUNCH)
+    if (verb == REQUEST__VERB__DRAIN)
+        request->name = g_strdup(((const Supervisor *)any_of(cluster.workers))->model.name);
+    else if (verb == REQUEST__VERB__LAUNCH)
         request->launch = launch_of(goal);
     else
         request->execution_id = goal->execution_id;
@@ -105,6 +112,7 @@ void operator_start(const JobModel *job, bool buggy)
 {
     Goal *goal = WORLD_NEW(Goal);
     *goal = (Goal){.client.hear = hear, .number = goals->len + 1, .job = job, .buggy = buggy, .targets = world_list()};
+    goal->calls = world_list();
     goal->recorded = world_list();
     g_snprintf(goal->client.process.name, sizeof goal->client.process.name, "operator%u", goal->number);
     g_ptr_array_add(goals, world_keep(goal, goal_clear));

@@ -10,7 +10,8 @@ typedef struct {
     const JobModel *job;
     bool buggy;          /* its artifacts raise errors during the storm */
     GPtrArray *targets;  /* of Target */
-    GPtrArray *recorded; /* of Task: those whose end the coordinator has acknowledged */
+    GPtrArray *calls;    /* of Task */
+    GPtrArray *recorded; /* and the tasks whose end the coordinator has acknowledged */
     Request *pending;    /* repeated until it is answered */
     uint64_t execution_id;
     bool done;

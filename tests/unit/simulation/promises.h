@@ -9,6 +9,7 @@
 typedef enum {
     BLOW_TO_A_TASK,   /* it can cost an attempt, but not one that is running a job's step */
     BLOW_TO_A_WORKER, /* it can cost any attempt */
+    LONG_ABSENCE,     /* so long that a step which is bound to one host may give up */
 } Blow;
 
 void promises_begin(void);
@@ -34,6 +35,12 @@ void promises_check_response(const Response *response);
 
 /* Whether the repository names it as the attempt of its step or partition. */
 bool promises_attempt_stands(const Attempt *attempt);
+
+/* Whether that method of a job-scoped artifact has been called for the step execution. */
+bool promises_was_called(const StepRecord *step, const char *method);
+
+/* Now and then: a stop must not be left waiting for a worker. */
+void promises_check_stops(void);
 
 /* Once all is quiet. */
 void promises_check_leftovers(void);

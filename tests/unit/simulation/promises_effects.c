@@ -21,10 +21,21 @@ void promises_check_task(const Task *task, const StepModel *step, const WorkerMo
 {
     FOR_EACH (const Task, recorded, goal_of(task->inputs)->recorded)
         PROMISE(!is_same_call(recorded, task), "%s is called again after it had finished", task->method);
+    if (task->kind == TASK__KIND__CALL)
+        g_ptr_array_add(goal_of(task->inputs)->calls, (void *)task);
     bool job_scoped = task->kind == TASK__KIND__CALL || task->kind == TASK__KIND__ANALYZE;
     PROMISE(job_scoped ? worker->resident : worker->slots && (worker->labelled || !step->labelled),
             "%s is given a task that it is not fit for", worker->name);
     PROMISE(!step || step->reached, "the job strays to %s", task->element);
+}
+
+bool promises_was_called(const StepRecord *step, const char *method)
+{
+    FOR_EACH (const Task, task, goal_of(storage_history(step->execution_id)->launch->inputs)->calls)
+        if (task->step && task->step->step_execution_id == step->info->step_execution_id &&
+            g_str_equal(task->method, method))
+            return true;
+    return false;
 }
 
 bool promises_attempt_stands(const Attempt *attempt)
@@ -72,24 +83,26 @@ void promises_check_write(Attempt *attempt, const Piece *piece, uint64_t item)
         PROMISE(++attempt->stray_writes == 1, "an attempt at %s goes on writing after it was given up", step->id);
 }
 
-/* The status of the instance's last execution. */
-static Status last_status(const Goal *goal)
+/* Whether nothing can restart the instance any more, or nothing will once its sweep is over. */
+static bool is_over(const Goal *goal)
 {
-    Status status = STATUS__STARTING;
-    FOR_EACH (const History, history, storage_histories())
-        if (goal_of(history->launch->inputs) == goal)
-            status = history->execution->info->batch_status;
-    return status;
+    bool over = false;
+    FOR_EACH (const History, history, storage_histories()) {
+        for (size_t i = 0; goal_of(history->launch->inputs) == goal && i < history->n_cursors; i++) {
+            const CursorRecord *cursor = history->cursors[i];
+            if (!*cursor->flow)
+                over =
+                    history->execution->info->batch_status == STATUS__ABANDONED ||
+                    (cursor->phase >= CURSOR_RECORD__PHASE__SWEEPING && cursor->ending < CURSOR_RECORD__ENDING__STOP);
+        }
+    }
+    return over;
 }
 
 void promises_check_discard(const Attempt *attempt)
 {
-    const Goal *goal = goal_of(attempt->task->inputs);
-    bool superseded = false;
-    FOR_EACH (const Target, target, goal->targets)
-        superseded |= target->step == attempt->step && target->published;
-    PROMISE(superseded || last_status(goal) == STATUS__ABANDONED, "segments of %s are discarded while still needed",
-            attempt->step->id);
+    PROMISE(attempt->target->published || is_over(goal_of(attempt->task->inputs)),
+            "segments of %s are discarded while still needed", attempt->step->id);
 }
 
 void promises_check_response(const Response *response)
@@ -111,12 +124,9 @@ void promises_check_leftovers(void)
 {
     FOR_EACH (const History, history, storage_histories()) {
         const ExecutionInfo *info = history->execution->info;
-        Goal *goal = goal_of(history->launch->inputs);
-        for (size_t i = 0; info->batch_status == STATUS__COMPLETED && i < history->n_steps; i++) {
-            const StepRecord *record = history->steps[i];
-            const Target *target = target_of(goal, job_step(goal->job, record->info->step_name), record->generation);
-            PROMISE(!target->staged || storage_has_logged(info->execution_id, NOT_DISCARDED),
-                    "%s has completed, and left its segments behind", target->step->id);
-        }
+        if (info->batch_status != STATUS__COMPLETED || storage_has_logged(info->execution_id, NOT_DISCARDED))
+            continue;
+        FOR_EACH (const Target, target, goal_of(history->launch->inputs)->targets)
+            PROMISE(!target->staged, "the job has completed, and left segments of %s behind", target->step->id);
     }
 }

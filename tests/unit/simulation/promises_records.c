@@ -2,7 +2,7 @@
 #include "tests/unit/simulation/promises.h"
 #include "tests/unit/simulation/storage.h"
 
-enum { LOSSES_THAT_FAIL = 3 };
+enum { LOSSES_THAT_FAIL = 3, LONGEST_STOP = 15 * LEASE };
 
 typedef struct {
     Blow kind;
@@ -10,11 +10,13 @@ typedef struct {
 } Dealt;
 
 static GPtrArray *blows, *stops;
+static bool shut_down;
 
 void promises_begin(void)
 {
     blows = world_list();
     stops = world_list();
+    shut_down = false;
 }
 
 void promises_note_blow(Blow blow, Millis length)
@@ -26,8 +28,14 @@ void promises_note_blow(Blow blow, Millis length)
 
 void promises_note_request(const Request *request)
 {
+    shut_down |= request->verb == REQUEST__VERB__SHUT_DOWN;
     if (request->verb == REQUEST__VERB__STOP)
         g_ptr_array_add(stops, GSIZE_TO_POINTER(request->execution_id));
+}
+
+static bool was_asked_to_stop(uint64_t execution_id)
+{
+    return shut_down || g_ptr_array_find(stops, GSIZE_TO_POINTER(execution_id), NULL);
 }
 
 static unsigned count_blows(Blow least, Millis since)
@@ -120,7 +128,8 @@ static void check_completed_step(const StepRecord *record)
     PROMISE(account.written <= items || account.recomputed, "%s counts " ID " items, and has only %u", step->id,
             account.written, items);
     uint64_t total = tally_of(record->scopes->step_persistent).count;
-    PROMISE(!step->analyzer || total == items, "the analyzer of %s adds up " ID " of its %u items", step->id, total,
+    PROMISE(!step->analyzer || total == items + step->partitions * COMPLETION_WEIGHT,
+            "the analyzer of %s adds up " ID ", for %u partitions and %u items", step->id, total, step->partitions,
             items);
 }
 
@@ -144,6 +153,8 @@ static bool has_cause(const History *history, const StepRecord *record, const Fa
             return world.local && cluster.coordinators->len > 1;
         if (strstr(error->message, "not run again unasked"))
             return step && step_is_unsafe(step) && count_blows(BLOW_TO_A_WORKER, since);
+        if (strstr(error->message, "gave up waiting"))
+            return step && step->local_target && count_blows(LONG_ABSENCE, since);
         return count_blows(BLOW_TO_A_TASK, since) >= LOSSES_THAT_FAIL;
     }
     if (step && g_str_equal(error->error_class, "batch.timeout"))
@@ -155,8 +166,28 @@ static bool has_cause(const History *history, const StepRecord *record, const Fa
     return g_str_equal(error->error_class, ARTIFACT_ERROR);
 }
 
+/* Only force, or a call that could not be made, may leave an artifact without its last word. */
+static void check_calls(const StepRecord *record)
+{
+    const StepModel *step = model_of(record);
+    bool completed = record->info->batch_status == STATUS__COMPLETED;
+    if (step->division == UNDIVIDED || record->forced ||
+        (!completed && count_blows(BLOW_TO_A_TASK, record->info->start_time) >= LOSSES_THAT_FAIL))
+        return;
+    PROMISE(!step->listener || (promises_was_called(record, "beforeStep") && promises_was_called(record, "afterStep")),
+            "a listener of %s is left out", step->id);
+    bool began = promises_was_called(record, "beginPartitionedStep");
+    PROMISE(began == promises_was_called(record, "afterPartitionedStepCompletion") &&
+                (!completed ||
+                 (began == step->reducer && began == promises_was_called(record, "beforePartitionedStepCompletion"))),
+            "the reducer of %s is left out", step->id);
+}
+
 static void check_ended_step(const StepRecord *record)
 {
+    if (record->skipped)
+        return;
+    check_calls(record);
     const History *history = storage_history(record->execution_id);
     const StepInfo *info = record->info;
     if (info->batch_status == STATUS__COMPLETED)
@@ -165,8 +196,7 @@ static void check_ended_step(const StepRecord *record)
         PROMISE(info->error && has_cause(history, record, info->error), "%s has failed with too little cause: %s",
                 info->step_name, info->error ? info->error->message : "none");
     else
-        PROMISE(g_ptr_array_find(stops, GSIZE_TO_POINTER(record->execution_id), NULL), "%s has stopped unasked",
-                info->step_name);
+        PROMISE(was_asked_to_stop(record->execution_id), "%s has stopped unasked", info->step_name);
 }
 
 static void check_ended_execution(const History *history)
@@ -188,7 +218,7 @@ static void check_ended_execution(const History *history)
                 "execution " ID " has failed with too little cause: %s", info->execution_id,
                 info->error ? info->error->message : "none");
     } else if (info->batch_status == STATUS__STOPPED) {
-        PROMISE(goal->job->stops_itself || g_ptr_array_find(stops, GSIZE_TO_POINTER(info->execution_id), NULL),
+        PROMISE(goal->job->stops_itself || was_asked_to_stop(info->execution_id),
                 "execution " ID " has stopped unasked", info->execution_id);
     }
 }
@@ -260,6 +290,16 @@ static void check_shared_file(const History *history, const StepRecord *record, 
         (confirmed || (record->phase == STEP_RECORD__PHASE__PUBLISH && record->posting->attempt))) {
         PROMISE(!g_ptr_array_find(files, step, NULL), "two executions of %s write one file", step->id);
         g_ptr_array_add(files, (void *)step);
+    }
+}
+
+void promises_check_stops(void)
+{
+    FOR_EACH (const History, history, storage_histories()) {
+        const ExecutionInfo *info = history->execution->info;
+        PROMISE(info->batch_status != STATUS__STOPPING || world.stormy ||
+                    world.now - MAX(info->last_updated_time, world.calm_since) < LONGEST_STOP,
+                "execution " ID " is still stopping", info->execution_id);
     }
 }
 

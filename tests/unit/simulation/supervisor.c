@@ -55,10 +55,11 @@ static void reap(void *subject, void *unused)
     g_autoptr(Report) report = attempt->latest ? message_copy(attempt->latest) : message_new(&report__descriptor);
     report->attempt = attempt->task->attempt;
     report->number++;
-    report->state = REPORT__STATE__LOST;
+    report->state = attempt->crashes ? REPORT__STATE__FAILED : REPORT__STATE__LOST;
     report->waiting = false;
     report->crashed = true;
-    message_replace((void **)&report->error, fault_new("batch.lost", "the executor was killed"));
+    message_replace((void **)&report->error,
+                    fault_new(attempt->crashes ? ARTIFACT_ERROR : "batch.lost", "the executor has died"));
     attempt_hear_report(attempt, report);
 }
 
@@ -179,6 +180,7 @@ static void hear(void *subject, void *heard)
         return;
     }
     worker->last_heard = world.now;
+    worker->draining |= message->drain;
     const Task *task = message->task;
     if (task && worker_clock(worker) <= task->expires && !find(worker->taken, task->attempt))
         take_task(worker, g_steal_pointer(&message->task));
@@ -234,8 +236,9 @@ void worker_kill(Supervisor *worker)
     worker->client.process.dead = true;
     FOR_EACH (Attempt, attempt, worker->attempts)
         attempt->executor.dead = true;
-    Millis outage = between(1, one_in(2) ? LEASE / 10 : 2 * LEASE);
-    promises_note_blow(worker->model.slots ? BLOW_TO_A_WORKER : BLOW_TO_A_TASK, outage);
+    bool for_long = world.stormy && !worker->model.resident && one_in(10);
+    Millis outage = between(1, for_long ? 50 * LEASE : one_in(2) ? LEASE / 10 : 2 * LEASE);
+    promises_note_blow(for_long ? LONG_ABSENCE : worker->model.slots ? BLOW_TO_A_WORKER : BLOW_TO_A_TASK, outage);
     if (!worker->model.parent)
         after(outage, NULL, start_again, worker, NULL);
 }

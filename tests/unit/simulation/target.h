@@ -27,5 +27,8 @@ typedef struct {
     uint64_t count, tag;
 } Tally;
 
+/* What the analyzer adds on hearing that a partition has completed, beside 1 for each item. */
+enum { COMPLETION_WEIGHT = 1000 };
+
 Tally tally_of(Binary field);
 void set_tally(Binary *field, Tally tally);

@@ -118,7 +118,7 @@ static bool is_kept_back(Process *end, unsigned odds, const void *message)
 void transmit(Process *end, Process *receiver, Action action, void *subject, const void *message)
 {
     const Weather *weather = &world.weather;
-    if (is_kept_back(end, weather->drop, message))
+    if (world.now < end->cut_off_until || is_kept_back(end, weather->drop, message))
         return;
     Millis delay = befalls(weather->overtaken) ? between(1, LEASE / 10) : 1;
     if (is_kept_back(end, weather->late, message))

@@ -12,7 +12,7 @@ enum { LEASE = 2000 };
 typedef struct {
     char name[32];
     bool dead;
-    Millis frozen_until;
+    Millis frozen_until, cut_off_until;
     Millis last_mishap; /* when the network last kept a message from it, or for it */
 } Process;
 
@@ -25,10 +25,12 @@ typedef struct {
 } Weather;
 
 typedef struct {
-    Millis now;
+    Millis now, calm_since;
     bool tracing;
     bool stormy; /* faults are still being dealt */
     bool local;  /* it is local mode, and not a cluster */
+    bool replicated;
+    Millis replica_lags_until;
     Weather weather;
 } World;
 
