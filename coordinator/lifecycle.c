@@ -278,6 +278,6 @@ void lifecycle_tick(Core *core)
     FOR_EACH (Execution, execution, executions) {
         answer_waiters(execution, core->now.monotonic);
         FOR_EACH (Step, step, execution->active)
-            step_check_timeout(step);
+            step_tick(step);
     }
 }

@@ -74,6 +74,12 @@ static void correct_earlier(const Partition *partition, const Checkpoint *checkp
     }
 }
 
+static void tell_analyzer(const Partition *partition, Note *const *notes, size_t count)
+{
+    if (!partition->record->recomputed)
+        analysis_add(partition->step, notes, count);
+}
+
 static void take_checkpoint(Partition *partition, Checkpoint *checkpoint)
 {
     PartitionRecord *record = partition->record;
@@ -88,7 +94,7 @@ static void take_checkpoint(Partition *partition, Checkpoint *checkpoint)
     while (seen < checkpoint->n_notes && checkpoint->notes[seen]->sequence <= record->last_note)
         seen++;
     if (seen < checkpoint->n_notes) {
-        analysis_add(partition->step, checkpoint->notes + seen, checkpoint->n_notes - seen);
+        tell_analyzer(partition, checkpoint->notes + seen, checkpoint->n_notes - seen);
         record->last_note = checkpoint->notes[checkpoint->n_notes - 1]->sequence;
     }
     CLEAR_MESSAGES(checkpoint, notes);
@@ -219,7 +225,7 @@ static void take_last_words(Partition *partition, Report *report)
         record->unsealed = report->claim == REPORT__CLAIM__IN_DOUBT;
     if (report->checkpoint || !record->share->checkpoint)
         set_progress(partition, report->metrics, report->state == REPORT__STATE__COMPLETED ? 1 : report->progress);
-    analysis_add(partition->step, report->parting_notes, report->n_parting_notes);
+    tell_analyzer(partition, report->parting_notes, report->n_parting_notes);
     if (!report->scopes)
         return;
     take_persistent_data(partition, report->scopes);
@@ -248,7 +254,7 @@ static void end(Work *work, Report *report)
         Note note = NOTE__INIT;
         note.batch_status = (char *)status_name(status);
         note.exit_status = info->exit_status;
-        analysis_add(step, &(Note *){&note}, 1);
+        tell_analyzer(partition, &(Note *){&note}, 1);
     }
     if (!step->unfinished)
         step_poke(step);
@@ -303,6 +309,7 @@ void partition_reset(Partition *partition)
     PartitionRecord *record = partition->record;
     g_clear_pointer(&record->share->checkpoint, message_free);
     record->share->completed = record->inherited = false;
+    record->has_recomputed = record->recomputed = true;
     set_binary(is_whole(partition) ? &partition->step->record->scopes->step_persistent : &record->persistent, NULL, 0);
     set_progress(partition, NULL, 0);
     set_status(partition, STATUS__STARTING);

@@ -18,7 +18,7 @@ static Step *last_planned(const Step *step)
 
 static bool has_progress(const PartitionRecord *record)
 {
-    return record->share->checkpoint || record->share->completed || record->unsealed;
+    return record->share->checkpoint || record->share->completed || record->unsealed || record->recomputed;
 }
 
 const Step *planning_resumes(const Step *step)

@@ -3,7 +3,7 @@
 #include "coordinator/execution.h"
 
 enum { QUICK_SUCCESSION = 5, PERMITS_AHEAD = 6 };
-enum { MOST_LOSSES = 3, LEAST_CHORE_PATIENCE = 2000, LEAST_HOST_PATIENCE = 60000 };
+enum { MOST_LOSSES = 3, EXCUSED_MISSES = 6, LEAST_CHORE_PATIENCE = 2000, LEAST_HOST_PATIENCE = 60000 };
 
 static void worker_free(void *data)
 {
@@ -218,12 +218,18 @@ static void post_ahead(Core *core, const Lane *lane, const Worker *worker)
             post(core, link->data, worker);
 }
 
-static void end_unreported(Work *work, Report__State state, Fault *fault)
+static Report *made_up(Report__State state, Fault *taken)
 {
-    g_autoptr(Report) report = message_new(&report__descriptor);
+    Report *report = message_new(&report__descriptor);
     report->state = state;
     report->crashed = true;
-    report->error = fault;
+    report->error = taken;
+    return report;
+}
+
+static void end_unreported(Work *work, Report__State state, Fault *fault)
+{
+    g_autoptr(Report) report = made_up(state, fault);
     work_end(work, report);
 }
 
@@ -409,14 +415,28 @@ void work_stop(Work *work, bool force)
         end_unreported(work, REPORT__STATE__STOPPED, NULL);
 }
 
-void work_end(Work *work, Report *report)
+static void conclude(Work *work, Report *report, bool excused)
 {
     detach(work->lane->execution->core, work);
-    work->posting->losses = report->state == REPORT__STATE__LOST ? work->posting->losses + 1 : 0;
+    if (report->state != REPORT__STATE__LOST)
+        work->posting->losses = work->misses = 0;
+    else if (!excused)
+        work->posting->losses++;
     work->type->end(work, report);
+}
+
+void work_end(Work *work, Report *report)
+{
+    conclude(work, report, false);
 }
 
 void work_lose(Work *work, Fault *taken)
 {
     end_unreported(work, REPORT__STATE__LOST, taken);
+}
+
+void work_miss(Work *work, Fault *taken)
+{
+    g_autoptr(Report) report = made_up(REPORT__STATE__LOST, taken);
+    conclude(work, report, ++work->misses <= EXCUSED_MISSES);
 }

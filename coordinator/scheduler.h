@@ -59,6 +59,7 @@ struct Work {
     Worker *worker;
     bool stopping;
     bool adopted;           /* from an earlier core, which may not have lived to send its task */
+    unsigned misses;        /* since it last ended in another way than by a loss */
     Millis permitted_until; /* by that clock too; 0 if it has to ask */
     uint64_t permit_group;  /* of changes, in which that is saved */
     uint64_t sent_by;       /* its task has surely left once the loop has taken this many groups */
@@ -113,3 +114,6 @@ void work_stop(Work *work, bool force);
 
 void work_end(Work *work, Report *report);
 void work_lose(Work *work, Fault *taken);
+
+/* The same, for a task that never arrived. That says nothing against the work, so the first few do not count. */
+void work_miss(Work *work, Fault *taken);

@@ -459,7 +459,7 @@ void step_stop(Step *step, bool force, const Fault *cause)
     step_poke(step);
 }
 
-void step_check_timeout(Step *step)
+static void check_timeout(Step *step)
 {
     Millis timeout = step->settings.timeout;
     Millis late = step->execution->core->now.wall - step->record->info->start_time - timeout;
@@ -469,6 +469,14 @@ void step_check_timeout(Step *step)
     g_autoptr(Fault) fault = fault_new("batch.timeout", "step \"%s\" ran for longer than its batch.timeout of %g s",
                                        step->record->info->step_name, (double)timeout / 1e3);
     step_stop(step, force, fault);
+}
+
+void step_tick(Step *step)
+{
+    check_timeout(step);
+    /* A step whose partitions all beat the stop goes on to publish, but does not wait for a slot to do so. */
+    if (step_is_stopping(step) && step->work.lane == &step->lane && !step->work.worker)
+        work_stop(&step->work, false);
 }
 
 bool step_sweep(Step *step)

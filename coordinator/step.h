@@ -13,7 +13,7 @@ void step_resume(Step *step);
 /* With a `cause`, the step will end FAILED. */
 void step_stop(Step *step, bool force, const Fault *cause);
 
-void step_check_timeout(Step *step);
+void step_tick(Step *step);
 
 /* For a step that has ended: starts to discard its staged files, if it has left any. */
 bool step_sweep(Step *step);

@@ -68,8 +68,10 @@ static void lose_unlisted(Work *work)
 {
     Posting *posting = work->posting;
     posting->confirmed &= !posting->unasked;
-    work_lose(work, fault_new("batch.lost", "worker %s %s the task", work->worker->name,
-                              posting->confirmed ? "no longer knows of" : "never got"));
+    if (posting->confirmed)
+        work_lose(work, fault_new("batch.lost", "worker %s no longer knows of the task", work->worker->name));
+    else
+        work_miss(work, fault_new("batch.lost", "worker %s never got the task", work->worker->name));
 }
 
 /* Whatever message was dropped, the two lists of attempts agree again after this. `clock` is the heartbeat's own. */
