@@ -65,7 +65,7 @@ static void stand_by(Coordinator *coordinator)
 {
     if (coordinator->core) {
         trace("%s stands by", coordinator->process.name);
-        promises_note_blow(BLOW_TO_A_TASK, 0);
+        promises_note_blow(BLOW_TO_A_LETTER, 0);
     }
     g_clear_pointer(&coordinator->core, core_free);
 }
@@ -197,6 +197,16 @@ static void tick(void *subject, void *unused)
     coordinator->last_tick = world.now;
 }
 
+static void hear_worker(Coordinator *coordinator, GBytes *peer, const Supervisor *worker, FromWorker *message)
+{
+    /* A late heartbeat makes a worker seem to come back, and then it is lost a second time. */
+    const Process *process = &worker->client.process;
+    bool silent = process->dead || world.now < MAX(process->frozen_until, process->cut_off_until);
+    if (silent && message->heartbeat && worker_clock(worker) - message->clock > LEASE / 2)
+        promises_note_blow(BLOW_TO_A_WORKER, 0);
+    core_hear_worker(coordinator->core, peer, message, now());
+}
+
 static void hear(void *subject, void *message)
 {
     const Connection *connection = subject;
@@ -208,7 +218,7 @@ static void hear(void *subject, void *message)
     if (((ProtobufCMessage *)message)->descriptor == &request__descriptor)
         core_hear_operator(coordinator->core, peer, message_copy(message), now());
     else
-        core_hear_worker(coordinator->core, peer, message, now());
+        hear_worker(coordinator, peer, (const Supervisor *)connection->client, message);
     flush(coordinator);
 }
 
@@ -262,7 +272,7 @@ void coordinator_kill(Coordinator *coordinator)
     trace("FAULT: %s is killed", coordinator->process.name);
     coordinator->process.dead = true;
     Millis outage = between(1, one_in(2) ? LEASE / 10 : 2 * LEASE);
-    promises_note_blow(BLOW_TO_A_TASK, outage);
+    promises_note_blow(BLOW_TO_A_LETTER, outage);
     g_clear_pointer(&coordinator->core, core_free);
     if (coordinator->resident)
         worker_kill(coordinator->resident);
@@ -274,5 +284,5 @@ void coordinator_freeze(Coordinator *coordinator)
     Millis length = between(1, 3 * LEASE);
     trace("FAULT: %s freezes for %" G_GINT64_FORMAT, coordinator->process.name, length);
     coordinator->process.frozen_until = MAX(coordinator->process.frozen_until, world.now + length);
-    promises_note_blow(BLOW_TO_A_TASK, length);
+    promises_note_blow(BLOW_TO_A_LETTER, length);
 }

@@ -128,7 +128,7 @@ static void stall_repository(void)
 {
     Millis length = freeze(storage_process(), between(1, 5 * LEASE));
     trace("FAULT: the repository stalls for %" G_GINT64_FORMAT, length);
-    promises_note_blow(BLOW_TO_A_TASK, length);
+    promises_note_blow(BLOW_TO_A_LETTER, length);
 }
 
 static void damage_segment(void)

@@ -7,7 +7,8 @@
 #define DAMAGE_ERROR "model.damage"
 
 typedef enum {
-    BLOW_TO_A_TASK,   /* it can cost an attempt, but not one that is running a job's step */
+    BLOW_TO_A_LETTER, /* it can keep a task from its worker */
+    BLOW_TO_A_CALL,   /* it can also cost a call to a job-scoped artifact */
     BLOW_TO_A_WORKER, /* it can cost any attempt */
     LONG_ABSENCE,     /* so long that a step which is bound to one host may give up */
 } Blow;

@@ -2,7 +2,7 @@
 #include "tests/unit/simulation/promises.h"
 #include "tests/unit/simulation/storage.h"
 
-enum { LOSSES_THAT_FAIL = 3, LONGEST_STOP = 15 * LEASE };
+enum { LOSSES_THAT_FAIL = 3, BLOWS_THAT_FAIL = 6, LONGEST_STOP = 15 * LEASE };
 
 typedef struct {
     Blow kind;
@@ -44,6 +44,12 @@ static unsigned count_blows(Blow least, Millis since)
     FOR_EACH (const Dealt, dealt, blows)
         count += dealt->kind >= least && dealt->felt_until >= since;
     return count;
+}
+
+static bool may_have_given_up(Millis since)
+{
+    return count_blows(BLOW_TO_A_CALL, since) >= LOSSES_THAT_FAIL ||
+           count_blows(BLOW_TO_A_LETTER, since) >= BLOWS_THAT_FAIL;
 }
 
 static Goal *goal_in(const History *history)
@@ -155,7 +161,7 @@ static bool has_cause(const History *history, const StepRecord *record, const Fa
             return step && step_is_unsafe(step) && count_blows(BLOW_TO_A_WORKER, since);
         if (strstr(error->message, "gave up waiting"))
             return step && step->local_target && count_blows(LONG_ABSENCE, since);
-        return count_blows(BLOW_TO_A_TASK, since) >= LOSSES_THAT_FAIL;
+        return may_have_given_up(since);
     }
     if (step && g_str_equal(error->error_class, "batch.timeout"))
         return step->timed && history->launch->inputs->n_parameters > 1;
@@ -171,8 +177,7 @@ static void check_calls(const StepRecord *record)
 {
     const StepModel *step = model_of(record);
     bool completed = record->info->batch_status == STATUS__COMPLETED;
-    if (step->division == UNDIVIDED || record->forced ||
-        (!completed && count_blows(BLOW_TO_A_TASK, record->info->start_time) >= LOSSES_THAT_FAIL))
+    if (step->division == UNDIVIDED || record->forced || (!completed && may_have_given_up(record->info->start_time)))
         return;
     PROMISE(!step->listener || (promises_was_called(record, "beforeStep") && promises_was_called(record, "afterStep")),
             "a listener of %s is left out", step->id);

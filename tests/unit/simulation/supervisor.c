@@ -238,7 +238,7 @@ void worker_kill(Supervisor *worker)
         attempt->executor.dead = true;
     bool for_long = world.stormy && !worker->model.resident && one_in(10);
     Millis outage = between(1, for_long ? 50 * LEASE : one_in(2) ? LEASE / 10 : 2 * LEASE);
-    promises_note_blow(for_long ? LONG_ABSENCE : worker->model.slots ? BLOW_TO_A_WORKER : BLOW_TO_A_TASK, outage);
+    promises_note_blow(for_long ? LONG_ABSENCE : worker->model.slots ? BLOW_TO_A_WORKER : BLOW_TO_A_CALL, outage);
     if (!worker->model.parent)
         after(outage, NULL, start_again, worker, NULL);
 }

@@ -111,7 +111,7 @@ static bool is_kept_back(Process *end, unsigned odds, const void *message)
     end->last_mishap = world.now;
     trace_message("the network keeps back, on the line of", end->name, message);
     if (((const ProtobufCMessage *)message)->descriptor == &to_worker__descriptor && ((const ToWorker *)message)->task)
-        promises_note_blow(BLOW_TO_A_TASK, 0);
+        promises_note_blow(BLOW_TO_A_LETTER, 0);
     return true;
 }
 
