@@ -149,6 +149,17 @@ def test_the_input_is_not_overwritten_through_a_link(yard):
     assert "same file" in yard.run(code=1)["steps"][0]["error"]["message"]
 
 
+def test_chunks_that_could_not_be_synced_are_counted_once(yard):
+    count = "step.persistent = (step.persistent or 0) + 1; step.exitStatus = tostring(step.persistent) "
+    limit = "if row.id == 100 and job.executionId == 1 then os.execute('prlimit --fsize=3000000 --pid $PPID') end"
+    copy_job(yard, body=count + limit)
+    [failed], [resumed] = yard.run(code=1)["steps"], yard.run()["steps"]
+    assert "File too large" in failed["error"]["message"]
+    assert failed["metrics"]["writeCount"] + resumed["metrics"]["writeCount"] == ROWS
+    assert resumed["exitStatus"] == str(ROWS)
+    expect_text(yard)
+
+
 @pytest.fixture
 def small_disk(yard):
     """Returns a function that sets the size of the folder "disk"."""
