@@ -125,6 +125,5 @@ static gboolean is_held_by(void *file, void *holder, void *step)
 
 void declarations_release(Step *step)
 {
-    if (step->record->stages_files)
-        g_hash_table_foreach_remove(step->execution->core->outputs, is_held_by, step);
+    g_hash_table_foreach_remove(step->execution->core->outputs, is_held_by, step);
 }

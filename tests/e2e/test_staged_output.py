@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from jobxml import auto_mapper, chunk, classes, processor, ref, step
+from jobxml import auto_mapper, batchlet, chunk, classes, listeners, processor, ref, step
 from yard import signal_all, wait_for
 
 ROWS = 3000
@@ -147,6 +147,16 @@ def test_the_input_is_not_overwritten_through_a_link(yard):
     (yard.dir / "out.csv").symlink_to("in.csv")
     copy_job(yard)
     assert "same file" in yard.run(code=1)["steps"][0]["error"]["message"]
+
+
+def test_a_step_that_stages_nothing_lets_go_of_its_files(yard):
+    rejects = listeners(ref("listener", "rejectListener", file="rejects.jsonl"))
+    copy = chunk(ref("reader", "csvReader", file="in.csv"), ref("writer", "csvWriter", file="out.csv"))
+    yard.write("in.csv", "id\n1\n")
+    yard.job(step(rejects, batchlet(""), id="first", next="s"), step(rejects, copy))
+    # Only a worker that has not just spoken is sure to be asked for a batchlet's files.
+    yard.run()
+    yard.run("--new")
 
 
 def test_chunks_that_could_not_be_synced_are_counted_once(yard):
