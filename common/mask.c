@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/collections.h"
+
 static void replace(GString *text, size_t start, size_t length)
 {
     g_string_erase(text, (gssize)start, (gssize)length);
@@ -39,12 +41,40 @@ static void mask_query_passwords(GString *text)
     }
 }
 
+/* A log is masked line by line, so each line of a secret is one too, unless it is as bare as a brace. */
+static void add_secret(GPtrArray *secrets, const char *value)
+{
+    enum { SHORTEST_LINE = 4 };
+    g_ptr_array_add(secrets, g_strdup(value));
+    g_auto(GStrv) lines = g_strsplit(value, "\n", -1);
+    for (char **line = lines; lines[1] && *line; line++)
+        if (strlen(g_strstrip(*line)) >= SHORTEST_LINE)
+            g_ptr_array_add(secrets, g_strdup(*line));
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    size_t a = strlen(*(char *const *)left), b = strlen(*(char *const *)right);
+    return (a < b) - (a > b);
+}
+
+static void mask_secrets(GString *text, const Inputs *inputs)
+{
+    g_autoptr(GPtrArray) secrets = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < inputs->n_parameters; i++)
+        if (inputs->parameters[i]->secret && inputs->parameters[i]->value[0])
+            add_secret(secrets, inputs->parameters[i]->value);
+    /* One that is part of another would otherwise leave the rest of that one to be seen. */
+    g_ptr_array_sort(secrets, longest_first);
+    FOR_EACH (const char, secret, secrets)
+        g_string_replace(text, secret, MASK, 0);
+}
+
 char *mask_text(const char *text, const Inputs *inputs)
 {
     GString *masked = g_string_new(text);
-    for (size_t i = 0; inputs && i < inputs->n_parameters; i++)
-        if (inputs->parameters[i]->secret && inputs->parameters[i]->value[0])
-            g_string_replace(masked, inputs->parameters[i]->value, MASK, 0);
+    if (inputs)
+        mask_secrets(masked, inputs);
     mask_user_passwords(masked);
     mask_query_passwords(masked);
     return g_string_free(masked, false);

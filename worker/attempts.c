@@ -5,6 +5,7 @@
 
 #include "common/collections.h"
 #include "common/limits.h"
+#include "common/mask.h"
 #include "common/program.h"
 
 enum { FENCE_GRACE = 500, PRUNING_INTERVAL = 1000 };
@@ -206,8 +207,10 @@ static void forward_output(Attempts *attempts, Executor *executor, bool partial_
     message.log_execution_id = executor->execution_id;
     message.log = ARENA_NEW(&arena, LogLine *, texts->len);
     FOR_EACH (char, text, texts) {
-        if (!task)
-            program_log("executor %d: %s", executor->pid, text);
+        if (!task) {
+            g_autofree char *masked = mask_text(text, executor->inputs);
+            program_log("executor %d: %s", executor->pid, masked);
+        }
         common.text = text;
         message.log[message.n_log++] = memcpy(ARENA_NEW(&arena, LogLine, 1), &common, sizeof common);
     }

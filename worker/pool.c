@@ -83,6 +83,7 @@ Executor *pool_start_task(Pool *pool, Task *task, CachedBundle *bundle, bool pau
         executor->execution_id = task->execution_id;
         executor->resident = resident;
         executor->bundle = bundle;
+        executor->inputs = message_copy(task->inputs);
         bundle->users++;
         message.files = bundle->folder;
         message.bundle = bundle->outline;
@@ -140,6 +141,7 @@ void pool_forget(Pool *pool, Executor *executor)
     if (executor->output >= 0)
         close(executor->output);
     channel_clear(&executor->channel);
+    message_free(executor->inputs);
     g_string_free(executor->partial, true);
     g_free(executor);
 }

@@ -14,6 +14,7 @@ typedef struct {
     bool resident;         /* it holds job-scoped artifacts, so it stays until the execution ends */
     bool retired;
     CachedBundle *bundle;
+    Inputs *inputs;          /* of its execution, to mask what it prints between tasks */
     struct Attempt *attempt; /* NULL while idle */
 } Executor;
 

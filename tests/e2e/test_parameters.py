@@ -1,7 +1,8 @@
 """Parameters, settings and validators, and how they name an instance."""
 
 import pytest
-from jobxml import batchlet, element, lua, ref, step
+from jobxml import batchlet, element, lua, properties, ref, step
+from yard import wait_for
 
 ALREADY_COMPLETED = 6
 FAIL_WHILE_BROKEN = "if io.open('broken') then error('on purpose') end "
@@ -157,3 +158,24 @@ def test_a_validator_that_dies_refuses(yard):
         showing("nil"),
     )
     assert "the process that ran the job's validators" in refusal(yard)
+
+
+def test_secrets_of_several_lines_or_within_others_are_masked_whole(yard):
+    secrets = {"a": "hunter", "b": "hunter2-and-more", "key": "first line\r\n  second line\n"}
+    declared = declare(**{name: {"secret": "true"} for name in secrets})
+    yard.job(declared, step(batchlet("print(job.parameters.b) print(job.parameters.key)")))
+    log = yard.log(yard.run(*(f"{name}={value}" for name, value in secrets.items())))
+    assert "".join(log).split() and set("".join(log)) <= set("* \r")
+
+
+def test_a_secret_printed_between_tasks_is_masked_in_the_workers_log(yard):
+    late = "os.execute('(until [ -e go ]; do sleep 0.01; done; echo late ' .. job.parameters.token .. ') &')"
+    unserved = properties({"batch.workers": "absent"})
+    yard.job(
+        declare(token={"secret": "true"}), step(batchlet(late), id="first", next="s"), step(unserved, batchlet(""))
+    )
+    execution = yard.submit("token=hunter2")
+    wait_for(lambda: len(yard.json("status", execution)["steps"]) == 2, "the second step")
+    yard.write("go", "")
+    yard.await_log("state/local", "late ")
+    assert "late ****" in yard.read("state/local.log")
