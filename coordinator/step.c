@@ -392,7 +392,7 @@ static Step *add_step(Execution *execution, const JslElement *element, const cha
     return step;
 }
 
-void step_start(const Cursor *cursor, const JslElement *element, JslStepSettings *settings, bool afresh)
+void step_start(const Cursor *cursor, const JslElement *element, JslStepSettings *settings, Inheritance kept)
 {
     Execution *execution = cursor->execution;
     Step *step = add_step(execution, element, cursor->record->flow);
@@ -401,7 +401,9 @@ void step_start(const Cursor *cursor, const JslElement *element, JslStepSettings
     set_string(&record->scopes->job_exit_status, job->job_exit_status);
     set_binary(&record->scopes->job_transient, job->job_transient.data, job->job_transient.len);
     set_binary(&record->scopes->job_persistent, job->job_persistent.data, job->job_persistent.len);
-    if (afresh)
+    if (kept == KEEP_NOTHING)
+        set_binary(&record->scopes->step_persistent, NULL, 0);
+    if (kept != KEEP_ALL)
         record->generation = execution->core->options.random();
     if (element->partition)
         record->layout = settings->auto_mapped ? STEP_RECORD__LAYOUT__AUTOMATIC : STEP_RECORD__LAYOUT__PLANNED;

@@ -2,8 +2,11 @@
 #pragma once
 #include "coordinator/execution.h"
 
-/* Takes the settings. `afresh` leaves behind the checkpoints of earlier executions. */
-void step_start(const Cursor *cursor, const JslElement *element, JslStepSettings *settings, bool afresh);
+/* What a step keeps of its earlier executions. */
+typedef enum { KEEP_ALL, KEEP_PERSISTENT_DATA, KEEP_NOTHING } Inheritance;
+
+/* Takes the settings. */
+void step_start(const Cursor *cursor, const JslElement *element, JslStepSettings *settings, Inheritance kept);
 
 /* Records that an operator has had the step passed over. */
 Step *step_skip(Execution *execution, const JslElement *element);

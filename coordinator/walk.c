@@ -143,7 +143,7 @@ static void arrive_at_step(Cursor *cursor, const JslElement *element)
     } else {
         lend_persistent_data(cursor);
         enter(cursor, PHASE(IN_STEP));
-        step_start(cursor, element, &settings, completed || rerun);
+        step_start(cursor, element, &settings, rerun ? KEEP_NOTHING : completed ? KEEP_PERSISTENT_DATA : KEEP_ALL);
     }
 }
 

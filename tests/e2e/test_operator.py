@@ -138,6 +138,13 @@ def test_a_rerun_step_starts_from_its_beginning_whatever_its_limit(op):
     assert op.ask("restart", second, "--rerun-step", "s")["steps"][0]["metrics"]["writeCount"] == 30
 
 
+def test_a_rerun_step_does_not_add_to_its_earlier_total(op):
+    count = "step.persistent = (step.persistent or 0) + 1; step.exitStatus = tostring(step.persistent)"
+    op.job(step(chunk(reader(), processor(count), ref("writer", "csvWriter", file="out.csv"))))
+    first = op.run("read=25", code=1)
+    assert op.ask("restart", first, "read=", "--rerun-step", "s")["steps"][0]["exitStatus"] == "30"
+
+
 def test_a_step_before_the_restart_position_can_be_rerun(op):
     op.job(step(SCRIPTED, on("halt", "stop", restart="b"), id="a", next="b"), step(SIGNS, id="b"))
     stopped = op.run("a=halt", code=3)
