@@ -256,7 +256,10 @@ static bool connect_to_primary(Redis *redis, GError **error)
         if (reached)
             return greet(redis, error);
     }
-    return fail(error, "batch.transient", "no Sentinel of %s names a primary that answers", redis->url);
+    return fail(error, "batch.transient",
+                "no Sentinel of %s names a primary that answers\nhint: If this lasts, check the primary's name, and "
+                "that any password of the Sentinels is the one in the URL.",
+                redis->url);
 }
 
 bool redis_connect(Redis *redis, GError **error)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from gates import Gate
 from ledger import WRITERS
+from yard import wait_for
 
 SHAPE = {"rows": 400, "partitions": 2}
 # When the backup is taken, and when it is restored.
@@ -80,6 +81,10 @@ def test_a_batchlet_whose_end_was_lost_is_not_run_again(yard):
     gate = Gate(yard, "once")
     execution = gate.submit_batchlet("solo")
     gate.await_arrivals()
+    # That it has begun may be known only from a heartbeat, and a new coordinator lists no worker before one.
+    yard.kill("coordinator")
+    yard.start("coordinator")
+    wait_for(yard.worker_names, "the worker's heartbeat")
     back_up(yard)
     gate.open()
     yard.ctl("wait", execution)

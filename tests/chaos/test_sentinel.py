@@ -5,11 +5,12 @@ import signal
 import pytest
 from gates import Gate
 from ledger import WRITERS
-from sentinels import Sentinels
+from sentinels import PASSWORD, Sentinels
 from servers import free_port
 from yard import signal_all
 
 SHAPE = {"rows": 400, "partitions": 2}
+BOTH = ["redis", "sentinel"]
 REPLICAS = ["redis2", "redis3"]
 
 
@@ -17,9 +18,9 @@ def send(yard, number, *names):
     signal_all([pid for name in names for pid in yard.processes(name)], number)
 
 
-def start(yard, password=""):
+def start(yard, locked=()):
     """A leader and a standby, workers w1 and w2, and a worker for batchlets."""
-    sentinels = Sentinels(yard, password=password)
+    sentinels = Sentinels(yard, locked=locked)
     yard.ctl("keygen", "keys")
     leader, standby = (f"tcp://127.0.0.1:{free_port()}" for _ in range(2))
     yard.endpoints = f"{leader},{standby}"
@@ -37,6 +38,19 @@ def make_replicas_lag(yard, sentinels):
     """With the connections closed, nothing waits in their buffers for them to wake."""
     send(yard, signal.SIGSTOP, *REPLICAS)
     assert sentinels.say("redis1", "client", "kill", "type", "replica") == "2\n"
+
+
+def run_batchlets_into_a_lag(yard, sentinels, ending, lasting, late):
+    """One ends while the replicas lag, one runs all through, and one is launched meanwhile. Returns their ids."""
+    batchlets = {gate: gate.submit_batchlet("solo") for gate in (ending, lasting)}
+    for gate in batchlets:
+        gate.await_arrivals()
+    make_replicas_lag(yard, sentinels)
+    ending.open()
+    yard.ctl("wait", batchlets[ending])
+    batchlets[late] = late.submit_batchlet("solo")
+    yard.await_log("leader", "no replica of Redis is in step")
+    return batchlets
 
 
 def lose_primary(yard):
@@ -64,20 +78,12 @@ def wake_zombie(yard, gate):
     signal_all(reversed(yard.processes("w1")), signal.SIGCONT)
 
 
-@pytest.mark.parametrize(("writer", "password"), [("file", "w0rd"), ("sqlite", ""), ("postgres", "w0rd")])
-def test_the_leader_writes_back_what_the_replica_lacks(yard, ledger_for, undisturbed, writer, password):
-    sentinels, ledger = start(yard, password), ledger_for(writer, **SHAPE)
+@pytest.mark.parametrize(("writer", "locked"), [("file", ["redis"]), ("sqlite", []), ("postgres", BOTH)])
+def test_the_leader_writes_back_what_the_replica_lacks(yard, ledger_for, undisturbed, writer, locked):
+    sentinels, ledger = start(yard, locked), ledger_for(writer, **SHAPE)
     rows, execution = submit_ledger(yard, ledger)
     ending, lasting, late = (Gate(yard, name) for name in ("ending", "lasting", "late"))
-    batchlets = {gate: gate.submit_batchlet("solo") for gate in (ending, lasting)}
-    ending.await_arrivals()
-    lasting.await_arrivals()
-
-    make_replicas_lag(yard, sentinels)
-    ending.open()
-    yard.ctl("wait", batchlets[ending])
-    batchlets[late] = late.submit_batchlet("solo")
-    yard.await_log("leader", "no replica of Redis is in step")
+    batchlets = run_batchlets_into_a_lag(yard, sentinels, ending, lasting, late)
     make_zombie(yard)
     assert late.arrivals() == 0
 
@@ -90,22 +96,15 @@ def test_the_leader_writes_back_what_the_replica_lacks(yard, ledger_for, undistu
         yard.ctl("wait", batchlet)
         assert gate.arrivals() == 1
     assert "leading" not in yard.read("standby.log")
-    assert "w0rd" not in yard.read("leader.log") + yard.read("standby.log")
+    assert PASSWORD not in yard.read("leader.log") + yard.read("standby.log")
 
 
 @pytest.mark.parametrize("writer", WRITERS)
 def test_nothing_runs_twice_when_the_leader_is_lost_too(yard, ledger_for, undisturbed, writer):
-    sentinels, ledger = start(yard, "w0rd"), ledger_for(writer, **SHAPE)
+    sentinels, ledger = start(yard, BOTH), ledger_for(writer, **SHAPE)
     rows, execution = submit_ledger(yard, ledger)
     ending, lasting, late = (Gate(yard, name) for name in ("ending", "lasting", "late"))
-    batchlets = {gate: gate.submit_batchlet("solo") for gate in (ending, lasting)}
-    ending.await_arrivals()
-    lasting.await_arrivals()
-
-    make_replicas_lag(yard, sentinels)
-    ending.open()
-    yard.ctl("wait", batchlets[ending])
-    forgotten = late.submit_batchlet("solo")
+    batchlets = run_batchlets_into_a_lag(yard, sentinels, ending, lasting, late)
     make_zombie(yard)
 
     yard.kill("leader")
@@ -116,7 +115,7 @@ def test_nothing_runs_twice_when_the_leader_is_lost_too(yard, ledger_for, undist
     lasting.open()
     yard.ctl("wait", batchlets[lasting])
     assert "not run again unasked" in yard.ctl("wait", batchlets[ending], code=1).stderr
-    yard.ctl("status", forgotten, code=4)
+    yard.ctl("status", batchlets[late], code=4)
     assert [gate.arrivals() for gate in (ending, lasting, late)] == [1, 1, 0]
 
 
