@@ -93,6 +93,19 @@ void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *d
     return message;
 }
 
+uint32_t message_format(const void *data, size_t size)
+{
+    enum { FIELD_ONE = 1 << 3, MORE = 0x80, LONGEST_NUMBER = 5 };
+    const uint8_t *bytes = data;
+    uint32_t format = 0;
+    for (size_t i = 1; i < size && i <= LONGEST_NUMBER && bytes[0] == FIELD_ONE; i++) {
+        format |= (uint32_t)(bytes[i] & ~MORE) << 7 * (i - 1);
+        if (!(bytes[i] & MORE))
+            return format;
+    }
+    return 0;
+}
+
 void set_string(char **field, const char *value)
 {
     char *copy = g_strdup(value);

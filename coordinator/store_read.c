@@ -149,18 +149,25 @@ static ExecutionRecord *receive_execution(Redis *redis)
     return record;
 }
 
+static RepositoryRecord *find_repository(Redis *redis)
+{
+    redis_send(redis, "GET " KEY("repository"));
+    g_autoptr(redisReply) reply = redis_receive(redis);
+    uint32_t format = message_format(reply->str, reply->len);
+    if (!reply->str || format == RECORD_FORMAT)
+        return unpack(redis, reply, &repository_record__descriptor);
+    GError *error = NULL;
+    fail(&error, "batch.config", "the records in Redis have format %u, and this release reads format %d", format,
+         RECORD_FORMAT);
+    redis_fail(redis, error);
+    return NULL;
+}
+
 Findings *store_find_running(const Store *store)
 {
     Redis *redis = store->redis;
     Findings *findings = message_new(&findings__descriptor);
-    redis_send(redis, "GET " KEY("repository"));
-    findings->repository = receive_record(redis, &repository_record__descriptor);
-    if (findings->repository && findings->repository->format != RECORD_FORMAT) {
-        GError *error = NULL;
-        fail(&error, "batch.config", "the records in Redis have format %u, and this release reads format %d",
-             findings->repository->format, RECORD_FORMAT);
-        redis_fail(redis, error);
-    }
+    findings->repository = find_repository(redis);
     for (Status status = STATUS__STARTING; findings->repository && status_is_running(status); status++) {
         redis_send(redis, "ZRANGE " KEY("executions::%s") " 0 -1", status_name(status));
         g_autoptr(redisReply) ids = redis_receive(redis);

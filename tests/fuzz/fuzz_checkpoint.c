@@ -46,6 +46,7 @@ static void check_output_position(BatchBytes bytes)
 static void check_checkpoint(BatchBytes bytes)
 {
     g_autoptr(Checkpoint) checkpoint = message_unpack(&checkpoint__descriptor, bytes.data, bytes.size);
+    message_format(bytes.data, bytes.size);
     if (!checkpoint)
         return;
     check_value((BatchBytes){(const char *)checkpoint->reader.data, checkpoint->reader.len});

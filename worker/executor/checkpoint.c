@@ -9,11 +9,16 @@ Binary checkpoint_output(const Checkpoint *checkpoint, size_t index)
     return checkpoint && index < checkpoint->n_outputs ? checkpoint->outputs[index] : (Binary){0};
 }
 
+static bool check_format(uint32_t format)
+{
+    return format == CHECKPOINT_FORMAT ||
+           batch_fail(NULL, "batch.config", "the step's checkpoint has format %u, and this release reads format %d",
+                      format, CHECKPOINT_FORMAT);
+}
+
 bool checkpoint_check_format(const Checkpoint *checkpoint)
 {
-    return !checkpoint || checkpoint->format == CHECKPOINT_FORMAT ||
-           batch_fail(NULL, "batch.config", "the step's checkpoint has format %u, and this release reads format %d",
-                      checkpoint->format, CHECKPOINT_FORMAT);
+    return !checkpoint || check_format(checkpoint->format);
 }
 
 bool checkpoint_claim(Instance *writer, const Share *share, Checkpoint **stored)
@@ -28,12 +33,13 @@ bool checkpoint_claim(Instance *writer, const Share *share, Checkpoint **stored)
                           "another database, or its table batch_checkpoint was emptied" START_AFRESH,
                           writer->ref);
 
-    g_autoptr(Checkpoint) checkpoint = message_unpack(&checkpoint__descriptor, row.data, row.size);
+    uint32_t format = message_format(row.data, row.size);
+    if (format && !check_format(format))
+        return false;
+    g_autoptr(Checkpoint) checkpoint = format ? message_unpack(&checkpoint__descriptor, row.data, row.size) : NULL;
     if (!checkpoint)
         return batch_fail(writer, "batch.io", "the checkpoint in the target of %s is damaged" START_AFRESH,
                           writer->ref);
-    if (!checkpoint_check_format(checkpoint))
-        return false;
     if (checkpoint->plan_hash != share->plan_hash)
         return batch_fail(writer, "batch.config",
                           "the target of %s holds rows of this step from another partition plan" START_AFRESH,
