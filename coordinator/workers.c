@@ -101,6 +101,15 @@ static void reconcile(Core *core, Worker *worker, Millis clock, ToWorker *reply,
     }
 }
 
+/* No worker of ours sends either, but anything may hold a worker's key. */
+static void distrust_report(Report *report, const Worker *worker)
+{
+    if (!report->error && (report->state == REPORT__STATE__FAILED || report->state == REPORT__STATE__LOST))
+        report->error = fault_new("batch.lost", "worker %s gave up the task, and did not say why", worker->name);
+    if (!report->error && report->plan && report->plan->n_shares > MAX_PARTITIONS)
+        report->error = fault_new("batch.limit", "worker %s planned over %d partitions", worker->name, MAX_PARTITIONS);
+}
+
 /* An error is stored and shown several times over, and a view of them all must still fit in a message. */
 static void cut_short(char **text)
 {
@@ -150,8 +159,7 @@ static void take_report(Core *core, Worker *worker, Report *report, ToWorker *re
         return;
     note_listed(core, work);
     work->posting->last_report = report->number;
-    if (!report->error && (report->state == REPORT__STATE__FAILED || report->state == REPORT__STATE__LOST))
-        report->error = fault_new("batch.lost", "worker %s gave up the task, and did not say why", worker->name);
+    distrust_report(report, worker);
     mask_report(report, work->lane->execution->inputs);
     if (report->state != REPORT__STATE__RUNNING)
         work_end(work, report);

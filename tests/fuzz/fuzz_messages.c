@@ -1,8 +1,8 @@
 /* Nothing that a worker or an operator sends can crash the coordinator's core, nor the next one, which loads what that
  * saved.
  *
- * The input is a byte each for the job and the core's options, and then events. Each is the message that a sound peer
- * would send next, with some fields changed; so zeros run the job to its end. */
+ * The input is a byte each for the job, the core's options and the kind of writer, and then events. Each is the message
+ * that a sound peer would send next, with some fields changed; so zeros run the job to its end. */
 #include "common/collections.h"
 #include "common/keys.h"
 #include "common/limits.h"
@@ -32,6 +32,7 @@ typedef struct {
     CoreOptions options;
     Now now;
     Binary bundle;
+    WriterKind writer_kind;
     Shelf *shelf;
     Core *core;
     GBytes *worker, *client;
@@ -53,17 +54,22 @@ G_GNUC_PRINTF(1, 2) static void format_and_drop(const char *format, ...)
     va_end(arguments);
 }
 
-static Report *first_report(const Task *task)
+static Report *first_report(const Task *task, WriterKind writer_kind)
 {
     Report *report = message_new(&report__descriptor);
     report->attempt = task->attempt;
     report->state = task->kind == TASK__KIND__RUN ? REPORT__STATE__RUNNING : REPORT__STATE__COMPLETED;
-    report->writer_kind = WRITER_KIND__STAGED;
-    report->stages_files = true;
+    report->waiting = true;
+    report->writer_kind = writer_kind;
+    report->stages_files = writer_kind == WRITER_KIND__STAGED;
+    APPEND(report, declarations, message_new(&declaration__descriptor));
+    report->declarations[0]->kind =
+        report->stages_files ? DECLARATION__KIND__OUTPUT_FILE : DECLARATION__KIND__LOCAL_TARGET;
     SET_MESSAGE(report->scopes, task->scopes);
     if (g_strcmp0(task->method, "decide") == 0)
         report->result = g_strdup("j");
-    if (task->kind == TASK__KIND__SPLIT || g_strcmp0(task->method, "mapPartitions") == 0) {
+    if (task->kind == TASK__KIND__SPLIT || task->kind == TASK__KIND__SEAL ||
+        g_strcmp0(task->method, "mapPartitions") == 0) {
         report->plan = message_new(&plan__descriptor);
         while (report->plan->n_shares < 2)
             APPEND(report->plan, shares, message_new(&share__descriptor));
@@ -92,7 +98,7 @@ static void read_letters(Trial *trial, GPtrArray *letters)
         void *message = message_unpack(type, g_bytes_get_data(letter->frame, NULL), g_bytes_get_size(letter->frame));
         g_assert_nonnull(message);
         if (letter->peer == trial->worker && ((ToWorker *)message)->task)
-            g_ptr_array_add(trial->reports, first_report(((ToWorker *)message)->task));
+            g_ptr_array_add(trial->reports, first_report(((ToWorker *)message)->task, trial->writer_kind));
         message_free(message);
     }
     g_ptr_array_set_size(letters, 0);
@@ -166,6 +172,8 @@ static Request *new_request(const Trial *trial, Request__Verb verb, uint64_t exe
 {
     Request *request = message_new(&request__descriptor);
     request->verb = verb;
+    request->name = g_strdup("j");
+    request->patience = LEASE;
     Launch *launch = request->launch = message_new(&launch__descriptor);
     request->execution_id = launch->restart_of = execution_id;
     set_binary(&launch->bundle, trial->bundle.data, trial->bundle.len);
@@ -238,6 +246,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     trial.bundle = pack_job(&arena, TAKE_ONE_OF(&trial.rest, jobs));
     trial.shelf = shelf_new(trial.bundle);
     uint8_t mode = take_byte(&trial.rest) % 3;
+    trial.writer_kind = take_byte(&trial.rest) % writer_kind__descriptor.n_values;
     trial.options = (CoreOptions){.lease = LEASE,
                                   .local = mode == 1,
                                   .replicated = mode == 2,

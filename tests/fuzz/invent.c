@@ -96,11 +96,24 @@ static void *choose_element(void *message, const ProtobufCFieldDescriptor *field
     return *elements + index * size;
 }
 
+/* Returns false unless it is an optional string or message. */
+static bool leave_out(void *message, const ProtobufCFieldDescriptor *field)
+{
+    if (field->label != PROTOBUF_C_LABEL_OPTIONAL || field->quantifier_offset)
+        return false;
+    void *member = g_steal_pointer((void **)G_STRUCT_MEMBER_P(message, field->offset));
+    (field->type == PROTOBUF_C_TYPE_STRING ? g_free : message_free)(member);
+    return true;
+}
+
 void invent_changes(void *message, BatchBytes *rest)
 {
     const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)message)->descriptor;
     for (int left = take_byte(rest) % 4; left > 0; left--) {
-        const ProtobufCFieldDescriptor *field = &type->fields[take_byte(rest) % type->n_fields];
+        uint8_t choice = take_byte(rest);
+        const ProtobufCFieldDescriptor *field = &type->fields[choice / 2 % type->n_fields];
+        if (choice % 2 && leave_out(message, field))
+            continue;
         bool repeated = field->label == PROTOBUF_C_LABEL_REPEATED;
         if (!repeated && field->quantifier_offset)
             G_STRUCT_MEMBER(protobuf_c_boolean, message, field->quantifier_offset) = true;

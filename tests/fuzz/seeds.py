@@ -1,6 +1,5 @@
 """seeds.py TARGET FOLDER: writes a target's first inputs to FOLDER/corpus, and its words to FOLDER/words."""
 
-import random
 import re
 import struct
 import sys
@@ -63,12 +62,19 @@ def checkpoint():
 
 
 def messages():
-    """Each job run to its end; and cut short at each point by a report that is changed at random."""
-    chance = random.Random(1)
+    """Each job meets one mishap at each point, goes on as far as it can, and is restarted."""
+    state, error, damaged = 4, 22, 30  # twice the index of a report's field
+    failed = [0, 0, 1, state, 3, 0]
+    lost = [0, 0, 1, state, 4, 0]
+    recompute = [0, 0, 2, error, 0, damaged, 0, 0, 0]
+    stop, abandon, restart = ([4, verb, 1, 0] for verb in (2, 3, 0))
+    silence, takeover = [6, 2], [7]
+    mishaps = [failed, lost, recompute, stop, stop + abandon, silence, silence * 2 + [6, 3], takeover]
     for job in range(4):
-        yield bytes([job]) + bytes(120)
-        for events in range(16):
-            yield bytes([job, events, 0, 0]) + bytes(4 * events) + b"\0\0\3" + chance.randbytes(20) + bytes(20)
+        for events in range(12):
+            for number, mishap in enumerate(mishaps):
+                start = [job, number, events + number // 3, 0, 0] + [0] * 4 * events
+                yield bytes(start + mishap + [3, 0] + [0] * 48 + restart + [0] * 48)
 
 
 # The words that a target's code compares its input with are the short strings in these sources.

@@ -121,11 +121,19 @@ Findings *shelf_find_running(const Shelf *shelf)
     return findings;
 }
 
+static Dossier *find_first_dossier(const Shelf *shelf)
+{
+    g_autoptr(InstanceRecord) first = find_record(shelf, 0, 'i', 1);
+    return first ? find_dossier(shelf, 1) : NULL;
+}
+
 Findings *shelf_find(const Shelf *shelf, const Query *query)
 {
     Findings *findings = message_new(&findings__descriptor);
     findings->history = find_history(shelf, query->request->execution_id);
     if (findings->history)
         findings->dossier = find_dossier(shelf, findings->history->launch->instance_id);
+    else if (query->request->verb == REQUEST__VERB__LAUNCH && !query->request->execution_id)
+        findings->dossier = find_first_dossier(shelf);
     return findings;
 }

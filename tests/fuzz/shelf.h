@@ -10,6 +10,6 @@ void shelf_free(Shelf *shelf);
 /* For core_take_effects(). */
 void shelf_save(void *shelf, const void *record);
 
-/* As their namesakes in coordinator/store.h, but listings are empty. */
+/* As their namesakes in coordinator/store.h, but listings are empty, and every launch names the first instance. */
 Findings *shelf_find_running(const Shelf *shelf);
 Findings *shelf_find(const Shelf *shelf, const Query *query);
