@@ -90,7 +90,7 @@ void promises_check_change(const void *record)
 /* What all the executions of a step, in one generation, have to show. */
 typedef struct {
     uint64_t written;
-    bool unsealed, recomputed;
+    bool recomputed;
     unsigned completions;
 } Account;
 
@@ -108,7 +108,6 @@ static Account account_for(const Goal *goal, const StepRecord *record)
             for (uint32_t n = 0; (partition = storage_partition(step->execution_id, step->info->step_execution_id, n));
                  n++) {
                 account.written += partition->info->metrics->write_count;
-                account.unsealed |= partition->unsealed;
             }
         }
     }
@@ -127,10 +126,9 @@ static void check_completed_step(const StepRecord *record)
                 "%s has completed with an item missing", step->id);
     Account account = account_for(goal, record);
     PROMISE(account.completions == 1, "%s has completed twice", step->id);
-    /* An execution that could not reach its target counts only what it knew of. And what one execution computes again
-     * has been counted by the earlier one too. */
-    PROMISE(step->body == BATCHLET || (account.written >= items || account.unsealed),
+    PROMISE(step->body == BATCHLET || account.written >= items,
             "%s counts " ID " of its %u items", step->id, account.written, items);
+    /* What one execution computes again has been counted by the earlier one too. */
     PROMISE(account.written <= items || account.recomputed, "%s counts " ID " items, and has only %u", step->id,
             account.written, items);
     uint64_t total = tally_of(record->scopes->step_persistent).count;

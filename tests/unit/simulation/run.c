@@ -81,9 +81,10 @@ static void claim(Attempt *attempt, Move next)
     PROMISE(!piece->row || piece->row->plan_hash == share_of(attempt)->plan_hash, "a step's plan has changed");
     piece->claimant = attempt->task->attempt;
     attempt->report->claim = REPORT__CLAIM__SETTLED;
-    g_autoptr(Checkpoint) row = message_copy(piece->row);
+    if (piece->row && piece->row->step_execution_id != attempt->task->step->step_execution_id)
+        SET_MESSAGE(attempt->report->checkpoint, piece->row);
     executor_ask(attempt, next);
-    adopt(attempt, row);
+    adopt(attempt, piece->row);
 }
 
 static void close_chunks(Attempt *attempt)
@@ -144,8 +145,6 @@ static void write_item(Attempt *attempt)
 
 static void commit(Attempt *attempt)
 {
-    if (executor_holds(attempt, commit))
-        return;
     Body body = attempt->step->body;
     Piece *piece = piece_of(attempt);
     if (body == TRANSACTIONAL_WRITER) {
@@ -172,6 +171,8 @@ static void commit(Attempt *attempt)
 
 static void process_chunk(Attempt *attempt)
 {
+    if (executor_holds(attempt, process_chunk))
+        return;
     if (executor_raises(attempt)) {
         close_chunks(attempt);
         return;
