@@ -192,7 +192,7 @@ static const char *pass_markup(const char *at)
         if (strncmp(at, untagged[i][0], strlen(untagged[i][0])) == 0)
             return find_or_end(at, untagged[i][1]);
     int values = 0;
-    char quote = 0;
+    int quote = 0;
     for (at++; *at && *at != '<' && (quote || *at != '>'); at++) {
         if (quote ? *at == quote : *at == '"' || *at == '\'') {
             quote = quote ? 0 : *at;
@@ -210,12 +210,14 @@ static int find_crowded_tag(const char *xml, size_t size)
     for (size_t i = 0; i < size; i++)
         if (xml[i])
             g_string_append_c(text, xml[i]);
-    const char *at = text->str;
-    for (const char *end = at; end && *(at = strchrnul(end, '<'));)
-        end = pass_markup(at);
-    int line = *at != '\0';
-    for (const char *before = text->str; line && before < at; before++)
-        line += *before == '\n';
+    const char *tag = strchr(text->str, '<');
+    for (const char *end = NULL; tag && (end = pass_markup(tag));)
+        tag = strchr(end, '<');
+    if (!tag)
+        return 0;
+    int line = 1;
+    for (const char *at = text->str; at < tag; at++)
+        line += *at == '\n';
     return line;
 }
 

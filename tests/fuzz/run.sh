@@ -15,7 +15,7 @@ export G_DEBUG=fatal-warnings G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktra
 if "$program" -dict=words -max_len=4096 -timeout=60 -rss_limit_mb=4096 -malloc_limit_mb=512 "$@" corpus >log 2>&1; then
     echo "ok $target: $(grep '^Done' log)"
 else
-    grep -v '^#[0-9]\|NEW_FUNC\|fuzzer::' log | tail -n 80
+    grep -v '^#[0-9]\|NEW_FUNC\|fuzzer::\|# Uses:' log | tail -n 80
     echo "FAILED $target: the input and the whole log are in $folder"
     exit 1
 fi
