@@ -9,7 +9,8 @@ from yard import signal_all, wait_for
 
 # A chunk that is sent with its COMMIT holds no lock while it is frozen. With a collector, it has written its rows.
 BEFORE_COMMIT = [("sqlite", 0, "commit.synced"), ("postgres", 0, "commit.synced"), ("postgres", 1, "sql.commit")]
-AFTER_ITS_TRY = ["commit.after", "claim.taken"]
+# It has committed, or it waits to hear whether it still stands.
+AFTER_ITS_TRY = ["commit.after", "attempt.asking"]
 
 
 def quick_if(condition, *values):
@@ -20,8 +21,8 @@ def quick_if(condition, *values):
     ("writer", "partitions", "name", "nth", "goals"),
     [
         *(quick_if(case[0] == "sqlite", *case, 4, AFTER_ITS_TRY) for case in BEFORE_COMMIT),
-        quick_if(True, "sqlite", 0, "claim.before", 1, ["claim.taken"]),
-        ("postgres", 1, "claim.before", 1, ["claim.taken"]),
+        quick_if(True, "sqlite", 0, "claim.before", 1, AFTER_ITS_TRY),
+        ("postgres", 1, "claim.before", 1, AFTER_ITS_TRY),
         ("file", 1, "commit.before", 4, ["task.done"]),
     ],
 )

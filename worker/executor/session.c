@@ -21,6 +21,7 @@ void session_fail(Session *session)
 
 bool session_confirm(Session *session, Ack **ack)
 {
+    FAULT_POINT("attempt.asking");
     g_autoptr(Ack) answer = session->fenced ? NULL : uplink_ask(session->uplink, session->report);
     if (!answer || answer->verdict == ACK__VERDICT__FENCED) {
         session->fenced = true;
