@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from gates import Gate
+from jobxml import batchlet, step
 from ledger import WRITERS
 from yard import wait_for
 
@@ -93,3 +94,33 @@ def test_a_batchlet_whose_end_was_lost_is_not_run_again(yard):
     yard.start("coordinator")
     assert "not run again unasked" in yard.ctl("wait", execution, code=1).stderr
     assert gate.arrivals() == 1
+
+
+def forget_a_half_finished_run(yard, ledger):
+    yard.start_cluster(workers=1, lease="2s")
+    back_up(yard)
+    ledger.describe(process="assert(row.n ~= 95)")
+    yard.run(code=1)
+    yard.kill("coordinator")
+    restore(yard)
+    yard.start("coordinator")
+
+
+def test_rows_are_found_again_under_another_id(yard, ledger_for, undisturbed):
+    ledger = ledger_for("sqlite", partitions=0)
+    forget_a_half_finished_run(yard, ledger)
+    yard.job(step(batchlet("")), id="other")
+    yard.run()
+    ledger.describe()
+    assert ledger.outcome(yard.run()) | {"counts": None} == undisturbed("sqlite", partitions=0) | {"counts": None}
+
+
+@pytest.mark.parametrize("partitions", [2, 5])
+def test_rows_of_a_forgotten_plan_are_not_written_under_another(yard, ledger_for, partitions):
+    ledger = ledger_for("sqlite", partitions=3)
+    forget_a_half_finished_run(yard, ledger)
+    rows = ledger.rows()
+    ledger.partitions = partitions
+    ledger.describe()
+    assert "from another partition plan" in yard.run(code=1)["error"]["message"]
+    assert ledger.rows() == rows

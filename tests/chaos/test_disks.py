@@ -4,7 +4,6 @@ import errno
 import os
 
 import pytest
-from crew import Zombie
 from jobxml import classes
 from ledger import entries
 from yard import wait_for
@@ -46,9 +45,13 @@ def test_a_failing_disk_loses_nothing(yard, ledger_for, undisturbed, writer, nam
     ledger = ledger_for(writer, **shape)
     if retry:
         ledger.describe(classes("retryable", "batch.io"))
-    for _ in yard.faults.sweep(name, "fail", error=error):
+    for point in yard.faults.sweep(name, "fail", error=error):
         yard.faults.arm("sync.due", "fail", nth=2)
-        assert ledger.outcome(*finish(yard, error)) == undisturbed(writer, **shape)
+        executions = finish(yard, error)
+        assert ledger.outcome(*executions) == undisturbed(writer, **shape)
+        # A second try might claim success for bytes that the first has dropped.
+        if point.victims() and writer != "sqlite" and name in ("disk.write", "disk.sync"):
+            assert executions[0]["batchStatus"] == "FAILED"
         ledger.clear()
 
 
@@ -65,6 +68,12 @@ def test_a_failing_disk_leaves_the_old_file_or_the_whole_new_one(yard, ledger_fo
         if first["batchStatus"] == "FAILED":
             yard.ctl("restart", first["executionId"])
         assert ledger.rows() == whole and yard.hidden_files() == []
+
+
+def strikes(yard, point, execution):
+    """Asking for the status last gives the coordinator time to hear the frozen executor's last report."""
+    wait_for(lambda: any([point.victims(), yard.json("status", execution)["endTime"]]), "the fault, or the end")
+    return point.victims()
 
 
 def cut_power(yard, *patterns):
@@ -89,11 +98,10 @@ def test_a_power_cut_loses_only_what_will_be_written_again(yard, ledger_for, und
     shape = {"rows": 50, "partitions": 0}
     ledger = ledger_for(writer, **shape)
     yard.start_cluster(workers=1, lease="10s")
-    for point in yard.faults.sweep(name, "freeze-worker"):
+    for point in yard.faults.sweep(name, "freeze"):
         yard.faults.arm("sync.due", "fail", nth=3)
         execution = yard.submit("--new")
-        if wait_for(lambda: point.victims() or yard.json("status", execution)["endTime"]) and point.victims():  # noqa: B023
-            Zombie(yard, point)
+        if strikes(yard, point, execution):
             cut_power(yard, *database)
         done = yard.json("wait", execution)
         cut_power(yard)

@@ -2,6 +2,7 @@
 
 import pytest
 from crew import run_and_revive
+from jobxml import batchlet, element, listeners, lua, step
 from ledger import WRITERS
 
 SMALL = {"rows": 50, "partitions": 2}
@@ -76,3 +77,26 @@ def test_attempts_that_keep_dying_fail_the_step_and_a_restart_goes_on(yard, ledg
     assert failed["steps"][0]["metrics"]["writeCount"] == len(ledger.rows()) > 0
     point.disarm()
     assert ledger.outcome(failed, yard.run()) == undisturbed("sqlite", partitions=0)
+
+
+def test_calls_that_have_ended_are_not_made_again_by_the_next_coordinator(yard, gate):
+    def noting(*methods):
+        note = "function %s() local f = io.open('calls', 'a'); f:write('%s '); f:close() return {partitions = 2} end "
+        return "".join(note % (method, method) for method in methods)
+
+    before = ["beforeJob", "beforeStep", "beginPartitionedStep", "mapPartitions"]
+    after = ["beforePartitionedStepCompletion", "afterStep", "afterJob"]
+    source = noting(*before, *after)
+    calls = listeners(lua("listener", source))
+    yard.job(
+        calls, step(calls, batchlet(gate.lua), element("partition", lua("mapper", source), lua("reducer", source)))
+    )
+    yard.start_cluster(lease="10s")
+    execution = yard.submit()
+    gate.await_arrivals(2)
+    yard.kill("coordinator")
+    yard.start("coordinator")
+    gate.open()
+    yard.ctl("wait", execution)
+    assert yard.read("calls").split() == before + after
+    assert gate.arrivals() == 2

@@ -99,15 +99,18 @@ def test_a_replaced_publisher_leaves_a_newer_file_alone(yard, ledger_for, undist
     assert ledger.outcome(newer) == undisturbed("file", rows=200)
 
 
-@pytest.mark.quick
-def test_a_stopped_publisher_publishes_nothing(yard, ledger_for):
+@pytest.mark.parametrize(
+    ("name", "nth"),
+    [quick_if(True, "rename.before", 2), pytest.param("disk.link", 3, id="before it has a temporary file")],
+)
+def test_a_stopped_publisher_publishes_nothing(yard, ledger_for, name, nth):
     ledger_for("file")
     yard.start_cluster()
     occupy_a_slot(yard)
-    execution, zombie = freeze_publisher(yard)
+    execution, zombie = freeze_publisher(yard, name, nth)
     yard.ctl("stop", execution)
     assert yard.json("wait", execution, code=None)["batchStatus"] == "STOPPED"
-    zombie.wake("task.done")
+    zombie.wake("task.done", "attempt.asking")
     assert not yard.exists("out.csv")
 
 
