@@ -115,9 +115,9 @@ def test_rows_are_found_again_under_another_id(yard, ledger_for, undisturbed):
     assert ledger.outcome(yard.run()) | {"counts": None} == undisturbed("sqlite", partitions=0) | {"counts": None}
 
 
-@pytest.mark.parametrize("partitions", [2, 5])
-def test_rows_of_a_forgotten_plan_are_not_written_under_another(yard, ledger_for, partitions):
-    ledger = ledger_for("sqlite", partitions=3)
+@pytest.mark.parametrize(("writer", "partitions"), [("sqlite", 2), ("sqlite", 5), ("postgres", 5)])
+def test_rows_of_a_forgotten_plan_are_not_written_under_another(yard, ledger_for, writer, partitions):
+    ledger = ledger_for(writer, partitions=3)
     forget_a_half_finished_run(yard, ledger)
     rows = ledger.rows()
     ledger.partitions = partitions

@@ -238,6 +238,10 @@ bool batch_refuse(BatchContext *ctx, size_t index);
  * batch_fail(). The engine claims again and resumes from the row, a few times, before it treats this as an error. */
 void batch_claim_lost(BatchContext *ctx);
 
+/* For a claim that finds its own row empty: pass what any other partition's row of this step and generation holds.
+ * Fails if that was written under another plan, whose rows this partition might write again. */
+bool batch_check_sibling(BatchContext *ctx, BatchBytes checkpoint);
+
 typedef struct {
     BatchBytes checkpoint;
     bool durable; /* must survive a power cut, and so must all before it */

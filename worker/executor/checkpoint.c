@@ -21,18 +21,8 @@ bool checkpoint_check_format(const Checkpoint *checkpoint)
     return !checkpoint || check_format(checkpoint->format);
 }
 
-bool checkpoint_claim(Instance *writer, const Share *share, Checkpoint **stored)
+static bool read_row(Instance *writer, BatchBytes row, const Share *share, Checkpoint **stored)
 {
-    BatchBytes row = {0};
-    if (!writer->artifact.transactional->claim(writer->self, writer, &row))
-        return false;
-    if (row.size == 0)
-        return !share->checkpoint ||
-               batch_fail(writer, "batch.config",
-                          "chunks of this step were committed, but the target of %s has no checkpoint of them: it is "
-                          "another database, or its table batch_checkpoint was emptied" START_AFRESH,
-                          writer->ref);
-
     uint32_t format = message_format(row.data, row.size);
     if (format && !check_format(format))
         return false;
@@ -46,4 +36,25 @@ bool checkpoint_claim(Instance *writer, const Share *share, Checkpoint **stored)
                           writer->ref);
     *stored = g_steal_pointer(&checkpoint);
     return true;
+}
+
+bool batch_check_sibling(BatchContext *ctx, BatchBytes checkpoint)
+{
+    /* A seal has no share of its own, and writes nothing. */
+    g_autoptr(Checkpoint) sibling = NULL;
+    return !ctx->session->share || checkpoint.size == 0 || read_row(ctx, checkpoint, ctx->session->share, &sibling);
+}
+
+bool checkpoint_claim(Instance *writer, const Share *share, Checkpoint **stored)
+{
+    BatchBytes row = {0};
+    if (!writer->artifact.transactional->claim(writer->self, writer, &row))
+        return false;
+    if (row.size == 0)
+        return !share->checkpoint ||
+               batch_fail(writer, "batch.config",
+                          "chunks of this step were committed, but the target of %s has no checkpoint of them: it is "
+                          "another database, or its table batch_checkpoint was emptied" START_AFRESH,
+                          writer->ref);
+    return read_row(writer, row, share, stored);
 }

@@ -116,6 +116,12 @@ static bool prune(SqlCheckpoint *checkpoint, GError **error)
            sql_end(connection, sql_begin(connection, error) && sql_send(remove, values, NULL, error), false, error);
 }
 
+static BatchBytes copy_bytes(BatchContext *ctx, const BatchValue *value)
+{
+    size_t size = value->length;
+    return (BatchBytes){size ? memcpy(batch_alloc(ctx, size), value->as.text, size) : NULL, size};
+}
+
 bool sql_checkpoint_claim(SqlCheckpoint *checkpoint, BatchContext *ctx, BatchBytes *saved, GError **error)
 {
     /* Pruning reads the whole table, so only one partition of a step does it. */
@@ -134,9 +140,21 @@ bool sql_checkpoint_claim(SqlCheckpoint *checkpoint, BatchContext *ctx, BatchByt
         return sql_fail_fenced_out(error);
     const BatchValue *row = sql_rows_at(&rows, 0);
     checkpoint->commits = row[0].as.integer;
-    *saved = (BatchBytes){0};
-    if (row[1].length > 0)
-        *saved = (BatchBytes){memcpy(batch_alloc(ctx, row[1].length), row[1].as.text, row[1].length), row[1].length};
+    *saved = copy_bytes(ctx, &row[1]);
+    return true;
+}
+
+bool sql_checkpoint_find_sibling(SqlCheckpoint *checkpoint, BatchContext *ctx, BatchBytes *saved, GError **error)
+{
+    g_autoptr(SqlStatement) find =
+        prepare(checkpoint, false, error,
+                "SELECT checkpoint FROM %s WHERE step_key = ? AND generation = ? AND checkpoint IS NOT NULL LIMIT 1",
+                checkpoint->table.quoted);
+    BatchValue key[] = {checkpoint->step_key, checkpoint->generation};
+    g_auto(SqlRows) rows = {0};
+    if (!find || !sql_send(find, key, &rows, error) || !sql_wait(checkpoint->connection, error))
+        return false;
+    *saved = rows.count ? copy_bytes(ctx, sql_rows_at(&rows, 0)) : (BatchBytes){0};
     return true;
 }
 

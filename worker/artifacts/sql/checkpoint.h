@@ -12,6 +12,9 @@ void sql_checkpoint_free(SqlCheckpoint *checkpoint);
 /* Durably takes the attempt's row, and gives what it holds, in chunk memory. Safe to repeat. */
 bool sql_checkpoint_claim(SqlCheckpoint *checkpoint, BatchContext *ctx, BatchBytes *saved, GError **error);
 
+/* After a claim: gives what any one row of the same step and generation holds, in chunk memory. */
+bool sql_checkpoint_find_sibling(SqlCheckpoint *checkpoint, BatchContext *ctx, BatchBytes *saved, GError **error);
+
 /* Updates the row and commits the open transaction, or else rolls it back. Fails with SQL_FENCED_OUT if the row is not
  * as our last claim or commit left it. */
 bool sql_checkpoint_commit(SqlCheckpoint *checkpoint, const BatchCommit *commit, GError **error);

@@ -69,8 +69,10 @@ static bool claim(void *self, BatchContext *ctx, BatchBytes *saved)
     Millis deadline = clock_monotonic() + writer->database->timeout;
     for (bool first = true;; first = false) {
         g_autoptr(GError) error = NULL;
-        if (connect_if_needed(writer, &error) && sql_checkpoint_claim(writer->checkpoint, ctx, saved, &error))
-            return true;
+        BatchBytes sibling = {0};
+        if (connect_if_needed(writer, &error) && sql_checkpoint_claim(writer->checkpoint, ctx, saved, &error) &&
+            (saved->size > 0 || sql_checkpoint_find_sibling(writer->checkpoint, ctx, &sibling, &error)))
+            return batch_check_sibling(ctx, sibling);
         sql_database_blame(writer->database, &error);
         if (!is_worth_waiting_out(writer, error) || clock_monotonic() >= deadline)
             return builtin_fail(ctx, error);
