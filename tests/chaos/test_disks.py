@@ -110,7 +110,7 @@ def test_a_power_cut_loses_only_what_will_be_written_again(yard, ledger_for, und
         ledger.clear()
 
 
-def test_rejects_that_were_removed_after_their_rows_committed_are_never_published_short(yard, ledger_for):
+def test_rejects_that_were_removed_after_their_rows_committed_are_never_published_short(yard, ledger_for, undisturbed):
     ledger = ledger_for("sqlite", partitions=0)
     ledger.describe(process="assert(row.n ~= 95)")
     yard.run(code=1)
@@ -120,3 +120,5 @@ def test_rejects_that_were_removed_after_their_rows_committed_are_never_publishe
     message = yard.run(code=1)["error"]["message"]
     assert "rejects.jsonl" in message and "missing or damaged" in message
     assert not yard.exists("rejects.jsonl")
+    assert ledger.rows() == undisturbed("sqlite", partitions=0)["rows"]
+    yard.ctl("restart", 2, "--skip-step", "s")
