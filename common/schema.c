@@ -2,7 +2,16 @@
 #include <glib.h>
 #include <string.h>
 
-#include "common/value_type.h"
+#include "common/value.h"
+
+/* Not g_intern_string(), which leaks its whole table each time that it grows. */
+const char *name_intern(const char *name)
+{
+    static GStringChunk *names;
+    if (!names)
+        names = g_string_chunk_new(4096);
+    return g_string_chunk_insert_const(names, name);
+}
 
 /* Names are interned first, so their addresses stand for them. */
 static guint hash_schema(const void *key)
@@ -28,7 +37,7 @@ const BatchSchema *batch_schema(const char *const *names, size_t count)
 
     g_autofree const char **interned = g_new0(const char *, count + 1);
     for (size_t i = 0; i < count; i++)
-        interned[i] = g_intern_string(names[i]);
+        interned[i] = name_intern(names[i]);
     BatchSchema wanted = {.count = (uint32_t)count, .id = g_hash_table_size(schemas) + 1, .names = interned};
     BatchSchema *schema = g_hash_table_lookup(schemas, &wanted);
     if (!schema) {

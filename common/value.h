@@ -21,6 +21,9 @@ BatchValue value_list(Arena *arena, size_t count);
 BatchValue value_map(Arena *arena, size_t room);
 void value_map_add(BatchValue *map, const char *name, BatchValue value);
 
+/* The one copy of that name, which is never freed. Equal addresses mean equal names. */
+const char *name_intern(const char *name);
+
 /* As a message names it: "text", "a decimal"... */
 const char *value_type_name(BatchType type);
 

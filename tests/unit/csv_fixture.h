@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/error.h"
+#include "common/value.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/csv/table.h"
 
@@ -38,7 +39,7 @@ static inline const char *get_property(void *properties, const char *name)
     const BatchProperty *row = csv_reader_properties;
     while (!g_str_equal(row->name, name))
         row++;
-    return value ? g_intern_string(value) : row->fallback;
+    return value ? name_intern(value) : row->fallback;
 }
 
 /* The properties are written name=value&name=value. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "common/value.h"
 
 static const char *const type_names[] = {
     [BATCH_BOOL] = "bool", [BATCH_INT] = "int",   [BATCH_FLOAT] = "float",         [BATCH_DECIMAL] = "decimal",
@@ -76,7 +77,7 @@ static bool parse_column(const char **cursor, size_t number, Column *column, GEr
         return fail(error, "batch.config", "the quotes of name %zu do not enclose it", number);
     if (!*name)
         return fail(error, "batch.config", "column %zu has no name", number);
-    *column = (Column){.name = g_intern_string(name), .type = BATCH_TEXT};
+    *column = (Column){.name = name_intern(name), .type = BATCH_TEXT};
     if (**cursor != ':')
         return true;
     ++*cursor;

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/limits.h"
+#include "common/value.h"
 
 GPtrArray *csv_header_names(const CsvRows *rows, const CsvRow *row)
 {
@@ -75,7 +76,7 @@ bool csv_header_columns(const GPtrArray *names, size_t count, Columns *columns, 
     *columns = (Columns){.items = g_new(Column, count + 1)};
     for (size_t i = 0; i < count; i++) {
         g_autofree char *by_place = g_strdup_printf("column%zu", i + 1);
-        interned[i] = g_intern_string(names && *(const char *)names->pdata[i] ? names->pdata[i] : by_place);
+        interned[i] = name_intern(names && *(const char *)names->pdata[i] ? names->pdata[i] : by_place);
         if (!g_hash_table_add(seen, (void *)interned[i]))
             return fail(error, "batch.data.parse",
                         "the header names \"%s\" twice\nhint: Rename one, or list those to read in the property "
