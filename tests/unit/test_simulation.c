@@ -9,7 +9,7 @@
 /* By then every instance must have been completed or abandoned. */
 enum { LONGEST_RUN = 300 * LEASE };
 
-static int first_seed = 1, seed_count = 300;
+static int first_seed = 1, seed_count = 400;
 static gboolean tracing;
 static char last_words[128];
 

@@ -1,5 +1,5 @@
 /* What all of an executor's tasks share, as worker/executor/uplink.c has it. */
-#include "tests/unit/simulation/attempt.h"
+#include "tests/unit/simulation/faults.h"
 #include "tests/unit/simulation/operator.h"
 #include "tests/unit/simulation/promises.h"
 
@@ -14,6 +14,7 @@ static void move(void *subject, void *unused)
 void executor_then(Attempt *attempt, Millis longest, Move next)
 {
     attempt->next = next;
+    faults_meet(attempt);
     after(between(0, (unsigned)longest), &attempt->executor, move, attempt, NULL);
 }
 

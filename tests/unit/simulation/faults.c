@@ -1,10 +1,15 @@
 #include "tests/unit/simulation/faults.h"
 
-#include "tests/unit/simulation/attempt.h"
 #include "tests/unit/simulation/promises.h"
 #include "tests/unit/simulation/storage.h"
 
 typedef void (*Deal)(void);
+
+/* A fault at a random time seldom meets a brief task. This one waits for it, and then freezes it and stops its job. */
+static struct {
+    bool laid;
+    Task__Kind kind;
+} ambush;
 
 static Supervisor *any_worker(void)
 {
@@ -54,11 +59,8 @@ static void drain_worker(void)
 }
 
 /* Its executors freeze with it, or go on unwatched. */
-static void freeze_worker(void)
+static void freeze_host(Supervisor *worker)
 {
-    Supervisor *worker = any_worker();
-    if (!worker)
-        return;
     Millis length = freeze(&worker->client.process, between(1, 4 * LEASE));
     trace("FAULT: %s freezes for %" G_GINT64_FORMAT, worker->client.process.name, length);
     promises_note_blow(BLOW_TO_A_WORKER, length);
@@ -67,6 +69,28 @@ static void freeze_worker(void)
         freeze(&attempt->executor, whole_host ? length + between(0, 2) : 0);
     if (!worker->model.resident && one_in(4))
         worker_start(&worker->model);
+}
+
+static void freeze_worker(void)
+{
+    Supervisor *worker = any_worker();
+    if (worker)
+        freeze_host(worker);
+}
+
+static void lay_ambush(void)
+{
+    ambush.laid = true;
+    ambush.kind = one_in(2) ? TASK__KIND__PUBLISH : between(TASK__KIND__CALL, TASK__KIND__DISCARD);
+}
+
+void faults_meet(Attempt *attempt)
+{
+    if (!world.stormy || !ambush.laid || attempt->task->kind != ambush.kind || !one_in(3))
+        return;
+    ambush.laid = false;
+    freeze_host(attempt->worker);
+    operator_meddle(goal_of(attempt->task->inputs), REQUEST__VERB__STOP);
 }
 
 static void cut_worker_off(void)
@@ -126,7 +150,7 @@ static void disconnect_repository(void)
 
 static void stall_repository(void)
 {
-    Millis length = freeze(storage_process(), between(1, 5 * LEASE));
+    Millis length = freeze(storage_process(), between(1, one_in(4) ? 14 * LEASE : 3 * LEASE));
     trace("FAULT: the repository stalls for %" G_GINT64_FORMAT, length);
     promises_note_blow(BLOW_TO_A_LETTER, length);
 }
@@ -163,7 +187,8 @@ static void abandon(void)
 }
 
 /* Stops are listed twice, since they have the most phases to meet. */
-static const Deal kinds[] = {cut_worker_off,
+static const Deal kinds[] = {lay_ambush,
+                             cut_worker_off,
                              lag_replica,
                              wind_down,
                              kill_worker,
@@ -210,6 +235,7 @@ static unsigned draw_odds(void)
 void faults_begin(void)
 {
     world.stormy = true;
+    ambush.laid = false;
     world.weather.drop = draw_odds();
     world.weather.repeat = draw_odds();
     world.weather.late = draw_odds();

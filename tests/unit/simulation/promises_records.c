@@ -2,7 +2,7 @@
 #include "tests/unit/simulation/promises.h"
 #include "tests/unit/simulation/storage.h"
 
-enum { LOSSES_THAT_FAIL = 3, BLOWS_THAT_FAIL = 6, LONGEST_STOP = 15 * LEASE };
+enum { LOSSES_THAT_FAIL = 3, BLOWS_THAT_FAIL = 6, LONGEST_STOP = 20 * LEASE };
 
 typedef struct {
     Blow kind;
@@ -126,8 +126,8 @@ static void check_completed_step(const StepRecord *record)
                 "%s has completed with an item missing", step->id);
     Account account = account_for(goal, record);
     PROMISE(account.completions == 1, "%s has completed twice", step->id);
-    PROMISE(step->body == BATCHLET || account.written >= items,
-            "%s counts " ID " of its %u items", step->id, account.written, items);
+    PROMISE(step->body == BATCHLET || account.written >= items, "%s counts " ID " of its %u items", step->id,
+            account.written, items);
     /* What one execution computes again has been counted by the earlier one too. */
     PROMISE(account.written <= items || account.recomputed, "%s counts " ID " items, and has only %u", step->id,
             account.written, items);
