@@ -301,8 +301,9 @@ static void end(Step *step)
 static bool start_phase(Step *step)
 {
     StepRecord *record = step->record;
+    /* A new coordinator starts the phase again, when the reducer may have begun and the step failed since. */
     if (record->phase == PHASE(BEGIN))
-        record->began = record->outcome != STATUS__FAILED;
+        record->began |= record->outcome != STATUS__FAILED;
     if (record->phase == PHASE(ROLLBACK))
         record->rolled_back = !is_well(step);
     if (record->phase == PHASE(RUN))
