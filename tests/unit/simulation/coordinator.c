@@ -70,6 +70,13 @@ static void stand_by(Coordinator *coordinator)
     g_clear_pointer(&coordinator->core, core_free);
 }
 
+static void note_stranded_residents(const Coordinator *leader)
+{
+    FOR_EACH (const Coordinator, other, cluster.coordinators)
+        if (other != leader && other->resident && !other->resident->client.process.dead)
+            promises_note_blow(BLOW_TO_A_CALL, 0);
+}
+
 static void finish_errand(void *subject, void *unused)
 {
     Errand *errand = subject;
@@ -85,6 +92,7 @@ static void finish_errand(void *subject, void *unused)
         coordinator->renewed_at = errand->sent_at;
     if (errand->stored) {
         trace("%s leads", coordinator->process.name);
+        note_stranded_residents(coordinator);
         coordinator->core = core_new(&coordinator->options, errand->stored, now());
     } else if (errand->doom == DIES_AMID_LETTERS) {
         g_ptr_array_set_size(errand->effects.letters, (int)between(0, errand->effects.letters->len));
