@@ -15,6 +15,7 @@ typedef struct {
     uint64_t id;
     unsigned interrupts, interrupts_obeyed;
     bool live;
+    uint64_t explained_step; /* the last whose wait a piped run has mentioned */
     Progress progress;
 } Watch;
 
@@ -35,6 +36,17 @@ static bool send_stop(Watch *watch, GError **error)
     return false;
 }
 
+static void explain_waiting(Watch *watch, const ExecutionInfo *execution)
+{
+    for (size_t i = 0; i < execution->n_steps; i++) {
+        const StepInfo *step = execution->steps[i];
+        if (step->waiting_for && step->step_execution_id > watch->explained_step) {
+            terminal_note("step \"%s\" is waiting for %s", step->step_name, step->waiting_for);
+            watch->explained_step = step->step_execution_id;
+        }
+    }
+}
+
 /* Waits a while. Sets `ended` if the execution has. */
 static bool look(Watch *watch, Response **ended, GError **error)
 {
@@ -49,6 +61,8 @@ static bool look(Watch *watch, Response **ended, GError **error)
     } else if (watch->live) {
         g_autofree char *line = progress_line(&watch->progress, response->execution, clock_monotonic());
         terminal_show_live(line);
+    } else {
+        explain_waiting(watch, response->execution);
     }
     return true;
 }

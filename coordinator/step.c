@@ -140,6 +140,9 @@ void step_describe(Step *step, Task *task)
     task->step = step->record->info;
     task->step_key = step->key;
     task->generation = step->record->generation;
+    for (const Step *earlier = step->earlier; earlier; earlier = earlier->earlier)
+        task->has_written |=
+            earlier->record->generation == task->generation && earlier->record->info->metrics->write_count;
     task->scopes = step->record->scopes;
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/limits.h"
+#include "common/suggest.h"
 #include "jsl/check_flow.h"
 #include "jsl/template.h"
 
@@ -40,8 +41,9 @@ static void check_properties(const Check *check, const JslScope *scope, const ch
         if (g_str_has_prefix(property->name, "jakarta.batch"))
             jsl_fault(check->faults, property->line, "the property \"%s\" has a name that Jakarta Batch reserves",
                       property->name);
-        /* A name that an expression asks for is no slip, but the job's own, such as batch.size. */
-        if (known && g_str_has_prefix(property->name, "batch.") && !g_strv_contains(known, property->name) &&
+        /* Other names, and one that an expression asks for, are the job's own, such as batch.size. */
+        bool like_a_setting = suggest(property->name, job_settings) || suggest(property->name, step_settings);
+        if (known && like_a_setting && !g_strv_contains(known, property->name) &&
             !g_hash_table_contains(check->job->used_properties, property->name))
             refuse_setting(check, property, owner, known);
     }

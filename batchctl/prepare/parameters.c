@@ -5,6 +5,7 @@
 #include "batchctl/prepare/assignments.h"
 #include "batchctl/prepare/paths.h"
 #include "common/collections.h"
+#include "common/error.h"
 #include "common/mask.h"
 #include "common/value_text.h"
 
@@ -43,10 +44,21 @@ static char *without_trailing_zeros(const char *decimal)
     return g_strndup(decimal, length);
 }
 
+#define SQLITE_PREFIX "sqlite:"
+
+/* Relative where it can be, so that a default such as sqlite:out.db names one instance from whichever folder. */
+static char *sqlite_identity(const char *path, const char *directory)
+{
+    g_autofree char *file = path_resolve(path, directory), *folder = path_resolve(".", directory);
+    return g_strconcat(SQLITE_PREFIX, path_within(file, folder), NULL);
+}
+
 static char *identity_of(JslParameterType type, const char *value, const char *directory)
 {
     if (type == JSL_DECIMAL)
         return without_trailing_zeros(value);
+    if (type == JSL_TEXT && g_str_has_prefix(value, SQLITE_PREFIX))
+        return sqlite_identity(value + strlen(SQLITE_PREFIX), directory);
     g_autofree char *masked = mask_text(value, NULL);
     return type == JSL_FILE ? path_resolve(masked, directory) : g_steal_pointer(&masked);
 }
@@ -158,6 +170,17 @@ static void add_parameter(Launch *launch, const JslJob *job, const Assignment *g
     APPEND(launch->inputs, parameters, parameter);
 }
 
+/* Whoever types input=a.csv input=b.csv expects both, not the last. */
+static bool agrees_with_later_words(char **word, GError **error)
+{
+    size_t name = strcspn(*word, "=");
+    for (char **later = word + 1; *later; later++)
+        if (strncmp(*later, *word, name + 1) == 0 && !g_str_equal(*later, *word))
+            return fail(error, "batch.config", "the parameter \"%.*s\" is given twice, with different values",
+                        (int)name, *word);
+    return true;
+}
+
 static bool gather_parameters(GTree *given, const Inputs *earlier, const Typed *typed, JslFaults *faults,
                               GError **error)
 {
@@ -169,7 +192,7 @@ static bool gather_parameters(GTree *given, const Inputs *earlier, const Typed *
     for (char **path = typed->parameter_files; path && *path; path++)
         assignments_add_file(given, *path, faults);
     for (char **word = typed->assignments; word && *word; word++)
-        if (!assignments_add_word(given, *word, error))
+        if (!assignments_add_word(given, *word, error) || !agrees_with_later_words(word, error))
             return false;
     return assignments_check_limits(given, "parameter", error);
 }

@@ -8,11 +8,16 @@
 #include "common/error.h"
 #include "common/limits.h"
 
+const char *path_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return g_str_has_prefix(path, folder) && path[length] == '/' ? path + length + 1 : path;
+}
+
 char *path_shown(const char *path)
 {
     g_autofree char *current = path_resolve(".", NULL);
-    size_t length = strlen(current);
-    return g_strdup(g_str_has_prefix(path, current) && path[length] == '/' ? path + length + 1 : path);
+    return g_strdup(path_within(path, current));
 }
 
 bool path_stays_inside(const char *path)

@@ -5,6 +5,9 @@
 
 #include "common/path.h"
 
+/* What follows the folder in a path that lies within it; else the whole path. */
+const char *path_within(const char *path, const char *folder);
+
 /* As a message names it: relative, if it lies in the current directory. */
 char *path_shown(const char *path);
 

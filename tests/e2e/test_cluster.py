@@ -6,7 +6,7 @@ import subprocess
 from urllib.parse import urlparse
 
 import pytest
-from jobxml import auto_mapper, batchlet, chunk, listeners, lua, processor, ref, step
+from jobxml import auto_mapper, batchlet, chunk, listeners, lua, processor, properties, ref, step
 from servers import free_port
 from yard import BIN, PATIENCE, wait_for
 
@@ -265,3 +265,14 @@ def test_what_redis_has_lost_is_written_back(yard):
     wait_for(lambda: "writing back" in yard.read("coordinator.log"))
     yard.ctl("run", "job.xml", "day=2", code=6)
     assert yard.read("marks") == "xx"
+
+
+def test_a_piped_run_says_which_worker_it_waits_for(yard):
+    yard.start_cluster(workers=1, lease="10s")
+    yard.job(step(properties({"batch.workers": "gpu"}), batchlet("")))
+    command = yard.command("run", "job.xml")
+    with subprocess.Popen(command, cwd=yard.dir, env=yard.env, stderr=subprocess.PIPE, text=True) as run:
+        note = run.stderr.readline()
+        yard.start_worker("big", "--label", "gpu")
+    assert 'waiting for a worker labelled "gpu"' in note
+    assert run.returncode == 0

@@ -179,3 +179,16 @@ def test_a_secret_printed_between_tasks_is_masked_in_the_workers_log(yard):
     yard.write("go", "")
     yard.await_log("state/local", "late ")
     assert "late ****" in yard.read("state/local.log")
+
+
+def test_a_parameter_may_not_be_given_two_values(yard):
+    yard.job(step(batchlet("")))
+    assert '"input" is given twice' in yard.ctl("run", "job.xml", "input=a", "in=b", "input=b", code=2).stderr
+
+
+def test_no_spelling_of_a_sqlite_file_is_another_instance(yard):
+    yard.job('<parameters><parameter name="db" default="sqlite:out.db"/></parameters>', step(batchlet("")))
+    yard.run()
+    for spelling in ("./out.db", yard.dir / "out.db"):
+        yard.ctl("run", "job.xml", f"db=sqlite:{spelling}", code=6)
+    yard.run("db=sqlite:other.db")

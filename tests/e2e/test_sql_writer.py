@@ -430,3 +430,13 @@ def test_a_lookup_cannot_write(yard, db, query):
     yard.job(step(batchlet(f"batch.sql('{db.url}'):query('{query}')")))
     yard.run(code=1)
     db.assert_each_id_once(1)
+
+
+def test_a_restart_refuses_to_go_on_without_the_table_that_it_has_written_to(yard, db):
+    db.load(ids(30).replace("25", "x"), "id:int", table="t", create="true")
+    yard.run(code=1)
+    db.sql("DROP TABLE t")
+    yard.write("in.csv", ids(30))
+    assert "is gone" in error_of(yard.run(code=1))["message"]
+    yard.run("--new")
+    db.assert_each_id_once(30)

@@ -26,6 +26,7 @@ static const struct Case {
     {"loop-through-a-transition", JOB(STEP("a", "next='b'", "") STEP("b", "", "<next on='AGAIN' to='a'/>")), ""},
     {"unknown-target-is-left", JOB(STEP("a", "next=\"#{jobParameters['x']}\"", "")), ""},
     {"unknown-number-is-left", JOB(CHUNK("item-count=\"#{jobParameters['x']}?:none;\"")), ""},
+    {"batch-property-for-a-script", JOB(PROPERTY("batch.owner", "x") A), ""},
     {"own-batch-property", JOB(PROPERTY("batch.size", "5") CHUNK("item-count=\"#{jobProperties['batch.size']}\"")), ""},
     {"plan-may-shrink", JOB(PLAN("partitions=\"#{jobProperties['n']}?:1;\"", "<properties partition='1'/>")), ""},
 

@@ -161,6 +161,7 @@ typedef struct {
     uint64_t generation;  /* new at each deliberate fresh start of the step */
     uint32_t partition;   /* 0 if the step is not partitioned */
     uint64_t id;          /* random, for each run of a partition */
+    bool has_written;     /* an earlier execution of this generation committed items, in any partition */
 } BatchAttempt;
 
 const BatchAttempt *batch_attempt(BatchContext *ctx);

@@ -62,8 +62,8 @@ static bool enter_task(Session *session)
     if (task->element && !session->element)
         return batch_fail(NULL, "batch.config", "the job no longer has \"%s\"", task->element);
     session->share = task->kind == TASK__KIND__RUN ? task->shares[0] : NULL;
-    session->attempt =
-        (BatchAttempt){task->step_key, task->generation, session->share ? session->share->partition : 0, task->attempt};
+    session->attempt = (BatchAttempt){task->step_key, task->generation, session->share ? session->share->partition : 0,
+                                      task->attempt, task->has_written};
 
     session->job_scope = jsl_scope_new(session->job, &(JslBindings){.inputs = task->inputs,
                                                                     .environment = environ,

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     SqlTarget base;
     bool create;
+    bool has_written;  /* so an only table must be there */
     const char *route; /* or NULL */
     char **key;
     GPtrArray *destinations;
@@ -69,6 +70,11 @@ static bool open_target(SqlTarget *base, SqlConnection *connection, GError **err
         SqlTable *table = destination->table;
         if (!sql_table_describe(table, connection, error))
             return false;
+        if (table->layout.count == 0 && target->has_written && target->destinations->len == 1)
+            return fail(error, "batch.sql",
+                        "%s is gone, and with it the rows that this step has committed\nhint: To write them all again, "
+                        "launch with --new.",
+                        table->subject);
         if (table->layout.count == 0 && !target->create)
             return fail(error, "batch.sql", "%s does not exist\nhint: Make it, or set the property create to true.",
                         table->subject);
@@ -241,6 +247,7 @@ SqlTarget *sql_table_target_new(BatchContext *ctx, const SqlSyntax *syntax, GErr
                  .send = send_records,
                  .free = free_target},
         .create = batch_property_bool(ctx, "create"),
+        .has_written = batch_attempt(ctx)->has_written,
         .route = batch_property(ctx, "route"),
         .key = g_strsplit(key ? key : "", ",", 0),
         .destinations = g_ptr_array_new_with_free_func(destination_free),
