@@ -33,6 +33,7 @@ enum {
 #define MAX_CHECKPOINT_SIZE (16 * MEBIBYTE)
 #define MAX_MESSAGE_SIZE (256 * MEBIBYTE)
 #define MAX_FAULT_SIZE (1 * MEBIBYTE)
+#define MAX_UNSAVED_LOG_SIZE (16 * MEBIBYTE)
 #define MAX_LOG_LINE_SIZE ((size_t)16 * 1024)
 
 /* What a receiver takes: a message, with room for its envelope and the job XML that goes with an executor's first. */

@@ -22,7 +22,10 @@ static void mask_user_passwords(GString *text)
             continue;
         const char *at = g_strrstr_len(colon, (gssize)strcspn(colon, " \t\r\n"), "@");
         size_t port = strspn(colon + 1, "0123456789");
-        bool is_port = port > 0 && colon[1 + port] == '/';
+        /* Only on the web is an "@" usual in a path. */
+        bool on_web =
+            scheme - text->str >= 4 && (strncmp(scheme - 4, "http", 4) == 0 || strncmp(scheme - 4, "ttps", 4) == 0);
+        bool is_port = on_web && port > 0 && colon[1 + port] == '/';
         if (at && !is_port)
             replace(text, (size_t)(colon + 1 - text->str), (size_t)(at - colon - 1));
     }

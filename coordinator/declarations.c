@@ -83,6 +83,18 @@ static void hold(Step *step, Declaration *const *declarations, size_t count)
             g_hash_table_insert(step->execution->core->outputs, g_strdup(declarations[i]->value), step);
 }
 
+/* What was staged for it would never be published. */
+static char *find_dropped_output(Declaration *const *known, size_t count, const Report *report)
+{
+    for (size_t i = 0; i < count; i++)
+        if (known[i]->kind == DECLARATION__KIND__OUTPUT_FILE &&
+            !find_in(report->declarations, report->n_declarations, known[i]))
+            return g_strdup_printf("the step has committed output for \"%s\", but no longer has the property %s\n"
+                                   "hint: Put it back; or remove what was written, and launch with --new.",
+                                   known[i]->value, known[i]->property);
+    return NULL;
+}
+
 char *declarations_accept(Partition *partition, const Report *report)
 {
     PartitionRecord *record = partition->record;
@@ -90,11 +102,13 @@ char *declarations_accept(Partition *partition, const Report *report)
     if (record->share->checkpoint && record->writer_kind != report->writer_kind)
         return g_strdup("the step has committed chunks with another kind of writer\n"
                         "hint: Put the writer back; or remove what was written, and launch with --new.");
-    for (size_t i = 0; i < report->n_declarations; i++) {
-        char *objection = find_objection(partition, report->declarations[i]);
-        if (objection)
-            return objection;
-    }
+    char *objection = find_dropped_output(step->record->declarations, step->record->n_declarations, report);
+    if (!objection)
+        objection = find_dropped_output(record->declarations, record->n_declarations, report);
+    for (size_t i = 0; !objection && i < report->n_declarations; i++)
+        objection = find_objection(partition, report->declarations[i]);
+    if (objection)
+        return objection;
     for (size_t i = 0; i < report->n_declarations; i++) {
         if (is_known(partition, report->declarations[i]))
             continue;

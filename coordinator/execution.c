@@ -232,12 +232,12 @@ static LogRecord *new_log_record(Execution *execution)
     return record;
 }
 
-void execution_take_log(Execution *execution, FromWorker *message)
+void execution_take_log(Execution *execution, LogBatch *batch)
 {
     LogRecord *record = new_log_record(execution);
-    for (size_t i = 0; i < message->n_log; i++)
-        add_log_line(execution, record, message->log[i]);
-    message->n_log = 0;
+    for (size_t i = 0; i < batch->n_lines; i++)
+        add_log_line(execution, record, batch->lines[i]);
+    batch->n_lines = 0;
 }
 
 void execution_log(Execution *execution, const Step *step, const char *format, ...)
@@ -252,6 +252,18 @@ void execution_log(Execution *execution, const Step *step, const char *format, .
     line->text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     add_log_line(execution, new_log_record(execution), line);
+}
+
+void execution_show_exit_status(const Execution *execution, char **field, const char *exit_status)
+{
+    set_string(field, exit_status);
+    mask_field(field, execution->inputs);
+}
+
+char *step_exit_status(const Step *step)
+{
+    char *set = step->record->scopes->step_exit_status;
+    return set ? set : step->record->info->exit_status;
 }
 
 StepInfo *step_view(const Step *step, bool brief)

@@ -114,9 +114,13 @@ void execution_describe(const Execution *execution, Task *task);
 
 void execution_note_worker(Execution *execution, const Worker *worker);
 
-/* Takes the message's lines. */
-void execution_take_log(Execution *execution, FromWorker *message);
+/* Takes the batch's lines. */
+void execution_take_log(Execution *execution, LogBatch *batch);
 void execution_log(Execution *execution, const Step *step, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Sets an exit status that operators will see. What transitions and artifacts go by stays in the scopes, unmasked. */
+void execution_show_exit_status(const Execution *execution, char **field, const char *exit_status);
+char *step_exit_status(const Step *step);
 
 /* Copies, for an operator or a decider. */
 ExecutionInfo *execution_view(const Execution *execution, bool brief);

@@ -120,6 +120,7 @@ static void describe(Work *work, Task *task, Arena *arena)
     if (record->info->batch_status != STATUS__STARTED)
         count_attempt(partition);
     step_describe(partition->step, task);
+    step_describe_context(partition->step, task);
     task->n_shares = 1;
     task->shares = &record->share;
     if (is_whole(partition))
@@ -247,13 +248,15 @@ static void end(Work *work, Report *report)
         status = STATUS__FAILED;
     SET_MESSAGE(info->error, report->error);
     const char *exit_status = report->scopes ? report->scopes->step_exit_status : NULL;
-    set_string(&info->exit_status, exit_status ? exit_status : status_name(status));
+    execution_show_exit_status(step->execution, &info->exit_status, exit_status);
+    if (!exit_status)
+        info->exit_status = g_strdup(status_name(status));
     partition->record->share->completed = status == STATUS__COMPLETED;
     set_status(partition, status);
     if (info->attempts) {
         Note note = NOTE__INIT;
         note.batch_status = (char *)status_name(status);
-        note.exit_status = info->exit_status;
+        note.exit_status = exit_status ? (char *)exit_status : info->exit_status;
         tell_analyzer(partition, &(Note *){&note}, 1);
     }
     if (!step->unfinished)
@@ -311,6 +314,9 @@ void partition_reset(Partition *partition)
     record->share->completed = record->inherited = false;
     record->has_recomputed = record->recomputed = true;
     set_binary(is_whole(partition) ? &partition->step->record->scopes->step_persistent : &record->persistent, NULL, 0);
+    const StepRecord *step = partition->step->record;
+    if (is_whole(partition))
+        set_binary(&step->scopes->job_persistent, step->context_values.data, step->context_values.len);
     set_progress(partition, NULL, 0);
     set_status(partition, STATUS__STARTING);
 }

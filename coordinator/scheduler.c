@@ -138,7 +138,7 @@ char *lane_describe_need(const Lane *lane)
 {
     if (!lane->waiting.length || any_fit_worker(lane))
         return NULL;
-    GString *need = g_string_new("a worker");
+    GString *need = g_string_new(lane->kind == LANE_RESIDENT ? "a worker on the coordinator's host" : "a worker");
     for (char **label = lane->labels; label && *label; label++)
         g_string_append_printf(need, "%s\"%s\"", label == lane->labels ? " labelled " : " and ", *label);
     if (lane->host)
@@ -336,11 +336,11 @@ static void check_starvation(Core *core, Lane *lane, Millis patience)
 
 void scheduler_tick(Core *core)
 {
-    for (LaneKind kind = LANE_SLOT; kind <= LANE_CHORE; kind++) {
+    for (LaneKind kind = LANE_SLOT; kind < LANE_KINDS; kind++) {
         for (GList *link = core->scheduler.lanes[kind].head, *next = NULL; link; link = next) {
             next = link->next;
             Lane *lane = link->data;
-            if (kind == LANE_CHORE || lane->host)
+            if (kind != LANE_SLOT || lane->host)
                 check_starvation(core, lane, kind == LANE_CHORE ? LEAST_CHORE_PATIENCE : LEAST_HOST_PATIENCE);
         }
     }

@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *work;
     unsigned busy; /* slots */
     bool draining;
+    uint64_t last_log; /* the number of the last batch taken */
     GList free_link;
 } Worker;
 

@@ -146,6 +146,12 @@ void step_describe(Step *step, Task *task)
     task->scopes = step->record->scopes;
 }
 
+void step_describe_context(const Step *step, Task *task)
+{
+    task->has_context_values = step->record->has_context_values;
+    task->context_values = step->record->context_values;
+}
+
 static void list_shares(const Step *step, bool unsealed_only, Task *task, Arena *arena)
 {
     task->shares = ARENA_NEW(arena, Share *, step->partitions->len);
@@ -171,6 +177,7 @@ static void describe_task(Work *work, Task *task, Arena *arena)
         if (earlier && earlier->record->layout == record->layout)
             list_shares(earlier, false, task, arena);
     } else if (work->kind != TASK__KIND__CALL) {
+        step_describe_context(step, task);
         list_shares(step, work->kind == TASK__KIND__SEAL && record->phase != PHASE(UNPUBLISH), task, arena);
     }
 }
@@ -284,9 +291,10 @@ static void end(Step *step)
 {
     Execution *execution = step->execution;
     StepRecord *record = step->record;
-    const char *exit_status = record->scopes->step_exit_status;
     record->info->batch_status = record->outcome;
-    record->info->exit_status = g_strdup(exit_status ? exit_status : status_name(record->outcome));
+    execution_show_exit_status(execution, &record->info->exit_status, record->scopes->step_exit_status);
+    if (!record->info->exit_status)
+        record->info->exit_status = g_strdup(status_name(record->outcome));
     record->info->end_time = execution->record->info->last_updated_time = execution->core->now.wall;
     if (record->info->error)
         execution_log(execution, step, "failed: %s (%s)", record->info->error->message,
@@ -309,6 +317,9 @@ static bool start_phase(Step *step)
         record->began |= record->outcome != STATUS__FAILED;
     if (record->phase == PHASE(ROLLBACK))
         record->rolled_back = !is_well(step);
+    if (record->phase == PHASE(PUBLISH) && step_is_stopping(step) && record->stages_files &&
+        !record->posting->attempt && !lane_slots(&step->lane))
+        note_stopped(step);
     if (record->phase == PHASE(RUN))
         return run_partitions(step);
     if (record->phase == PHASE(ANALYZE))

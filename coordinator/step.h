@@ -31,6 +31,9 @@ void step_poke(Step *step);
 
 void step_describe(Step *step, Task *task);
 
+/* For the tasks that create its reader and writers, so that all of them mean the same files and tables. */
+void step_describe_context(const Step *step, Task *task);
+
 static inline bool step_is_stopping(const Step *step)
 {
     return step->record->info->batch_status == STATUS__STOPPING;

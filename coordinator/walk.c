@@ -63,6 +63,7 @@ G_GNUC_PRINTF(3, 4) static void fail_at(Cursor *cursor, int line, const char *fo
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    mask_field(&message, cursor->execution->inputs);
     message_replace((void **)&cursor->record->error,
                     fault_new("batch.job", "%s:%d: %s", cursor->execution->job->file, line, message));
     finish(cursor, ENDING(FAIL));
@@ -90,7 +91,7 @@ static void leave_step(Cursor *cursor, const Step *step)
     const StepInfo *info = step->record->info;
     record->n_last_steps = 0;
     APPEND(record, last_steps, info->step_execution_id);
-    set_string(&record->exit_status, info->exit_status);
+    set_string(&record->exit_status, step_exit_status(step));
     SET_MESSAGE(record->error, info->batch_status == STATUS__FAILED ? info->error : NULL);
     if (record->error && execution_is_stopping(cursor->execution))
         finish(cursor, ENDING(FAIL));
@@ -234,7 +235,6 @@ static void follow(Cursor *cursor, const JslElement *element, const JslTransitio
         return;
     }
     g_autofree char *exit_status = jsl_resolve_text(scope, transition->exit_status);
-    mask_field(&exit_status, cursor->execution->inputs);
     pass_up(cursor, exit_status || element->kind != JSL_DECISION ? exit_status : record->exit_status);
     if (transition->kind == JSL_STOP)
         record->restart_at = jsl_resolve_text(scope, transition->restart);
@@ -301,6 +301,7 @@ static void describe_call(Work *work, Task *task, Arena *arena)
         FinishedStep *finished = task->finished_steps[task->n_finished_steps++] = ARENA_NEW(arena, FinishedStep, 1);
         finished_step__init(finished);
         finished->info = message_copy_in(arena, view);
+        finished->info->exit_status = step_exit_status(step);
         finished->persistent = step->record->scopes->step_persistent;
     }
 }
@@ -379,7 +380,7 @@ static void conclude(Execution *execution)
             SET_MESSAGE(root->error, record->interruption);
         }
         SET_MESSAGE(record->info->error, status == STATUS__FAILED ? root->error : NULL);
-        set_string(&record->info->exit_status, root->scopes->job_exit_status);
+        execution_show_exit_status(execution, &record->info->exit_status, root->scopes->job_exit_status);
         set_string(&record->restart_at, status == STATUS__STOPPED ? root->restart_at : NULL);
         root->phase = PHASE(ENDED);
         core_save(execution->core, root);

@@ -129,11 +129,6 @@ static void mask_report(Report *report, const Inputs *inputs)
         cut_short(&report->error->message);
         cut_short(&report->error->record);
     }
-    if (report->scopes) {
-        mask_field(&report->scopes->job_exit_status, inputs);
-        mask_field(&report->scopes->step_exit_status, inputs);
-    }
-    mask_field(&report->result, inputs);
 }
 
 /* The last ack lets a batchlet or a plain writer act, and a failover must not forget that. It goes alone, since it is
@@ -185,22 +180,35 @@ static void send_bundle(Core *core, const Worker *worker, const char *hash)
     }
 }
 
+/* In order and once. What follows a gap comes again with the next heartbeat. */
+static void take_log(Core *core, Worker *worker, FromWorker *message)
+{
+    for (size_t i = 0; i < message->n_log; i++) {
+        LogBatch *batch = message->log[i];
+        if (batch->number != MAX(worker->last_log + 1, message->oldest_log))
+            continue;
+        worker->last_log = batch->number;
+        Execution *execution = execution_find(core, batch->execution_id);
+        if (execution)
+            execution_take_log(execution, batch);
+    }
+}
+
 static void converse(Core *core, Worker *worker, FromWorker *message, bool beat)
 {
     g_auto(Arena) arena = {0};
     ToWorker reply = TO_WORKER__INIT;
     reply.drain = worker->draining;
     reply.acks = ARENA_NEW(&arena, Ack *, message->n_reports + worker->heartbeat->n_attempts);
-    Execution *logging = message->n_log ? execution_find(core, message->log_execution_id) : NULL;
-    if (logging)
-        execution_take_log(logging, message);
+    take_log(core, worker, message);
+    reply.log_saved = worker->last_log;
     for (size_t i = 0; i < message->n_reports; i++)
         take_report(core, worker, message->reports[i], &reply, &arena);
     if (beat)
         reconcile(core, worker, message->clock, &reply, &arena);
     for (size_t i = 0; i < message->n_wanted_bundles; i++)
         send_bundle(core, worker, message->wanted_bundles[i]);
-    if (beat || reply.n_acks)
+    if (beat || reply.n_acks || message->n_log)
         worker_send(core, worker, &reply);
 }
 

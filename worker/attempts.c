@@ -133,6 +133,7 @@ void attempts_obey(Attempts *attempts, ToWorker *message, Millis now)
     FOR_EACH (Attempt, attempt, attempts->all)
         if (message->n_bundles && lacks_files(attempt))
             try_to_start(attempts, attempt);
+    log_queue_forget(&attempts->log, message->log_saved);
     const Task *task = message->task;
     if (task && now <= task->expires && !g_hash_table_contains(attempts->taken, &task->attempt))
         take_task(attempts, g_steal_pointer(&message->task));
@@ -163,7 +164,8 @@ void attempts_describe(const Attempts *attempts, FromWorker *message, Arena *are
     heartbeat->executions = ARENA_NEW(arena, uint64_t, attempts->pool.executors->len);
     message->reports = ARENA_NEW(arena, Report *, attempts->all->len);
     message->wanted_bundles = ARENA_NEW(arena, char *, attempts->all->len);
-    size_t room = MAX_FRAME_SIZE - MEBIBYTE;
+    log_queue_repeat(&attempts->log, message, arena);
+    size_t room = MAX_FRAME_SIZE - MEBIBYTE - attempts->log.size;
     FOR_EACH (const Attempt, attempt, attempts->all) {
         if (attempt->kill_at)
             continue;
@@ -202,18 +204,19 @@ static void forward_output(Attempts *attempts, Executor *executor, bool partial_
     bool in_partition = task && task->kind == TASK__KIND__RUN && task->step->partition_count;
     common.partition = in_partition ? (int32_t)task->shares[0]->partition : -1;
 
-    g_auto(Arena) arena = {0};
-    FromWorker message = FROM_WORKER__INIT;
-    message.log_execution_id = executor->execution_id;
-    message.log = ARENA_NEW(&arena, LogLine *, texts->len);
+    LogBatch *batch = message_new(&log_batch__descriptor);
+    batch->execution_id = executor->execution_id;
     FOR_EACH (char, text, texts) {
         if (!task) {
             g_autofree char *masked = mask_text(text, executor->inputs);
             program_log("executor %d: %s", executor->pid, masked);
         }
         common.text = text;
-        message.log[message.n_log++] = memcpy(ARENA_NEW(&arena, LogLine, 1), &common, sizeof common);
+        APPEND(batch, lines, message_copy(&common));
     }
+    g_auto(Arena) arena = {0};
+    FromWorker message = FROM_WORKER__INIT;
+    log_queue_add(&attempts->log, batch, &message, &arena);
     attempts->send(attempts->send_data, &message);
 }
 
@@ -290,4 +293,5 @@ void attempts_clear(Attempts *attempts)
     g_ptr_array_unref(attempts->all);
     g_hash_table_unref(attempts->taken);
     bundles_free(attempts->bundles);
+    log_queue_forget(&attempts->log, UINT64_MAX);
 }

@@ -1,6 +1,7 @@
 /* attempts.h: the tasks that a worker holds, from their arrival until the coordinator has saved their end. */
 #pragma once
 #include "common/clock.h"
+#include "worker/log_queue.h"
 #include "worker/pool.h"
 
 typedef struct Attempt {
@@ -19,6 +20,7 @@ typedef struct {
     Millis next_pruning;
     Pool pool;
     Bundles *bundles;
+    LogQueue log;
     bool paused;
     void (*send)(void *data, FromWorker *message);
     void *send_data;

@@ -146,8 +146,8 @@ static void keep_time(Supervisor *supervisor, Millis now)
     if (attempts->all->len)
         supervisor->last_busy = now;
     Millis idle_exit = supervisor->options->idle_exit;
-    supervisor->done |= (idle_exit && now - supervisor->last_busy >= idle_exit) ||
-                        (supervisor->draining && (attempts->all->len == 0 || attempts->paused));
+    supervisor->done |=
+        (idle_exit && now - supervisor->last_busy >= idle_exit) || (supervisor->draining && attempts->all->len == 0);
     if (now >= next_heartbeat(supervisor, now))
         send_heartbeat(supervisor, now);
 }

@@ -276,3 +276,19 @@ def test_a_piped_run_says_which_worker_it_waits_for(yard):
         yard.start_worker("big", "--label", "gpu")
     assert 'waiting for a worker labelled "gpu"' in note
     assert run.returncode == 0
+
+
+def test_what_is_logged_while_no_coordinator_is_there_is_kept(yard):
+    yard.start_cluster(workers=1)
+    yard.job(step(batchlet(f"print('before') {MARK} {AWAIT_GATE} print('meanwhile') {MARK}")))
+    execution = {"executionId": yard.submit()}
+    wait_for(lambda: yard.log(execution) == ["before"])
+    yard.kill("coordinator")
+    yard.daemons["w1"].terminate()
+    wait_for(lambda: "no coordinator answers" in yard.read("w1.log"))
+    yard.write("gate", "")
+    await_marks(yard, 2)
+    yard.start("coordinator")
+    yard.ctl("wait", execution["executionId"])
+    assert yard.log(execution)[-1] == "meanwhile"
+    assert yard.daemons["w1"].wait(PATIENCE) == 0

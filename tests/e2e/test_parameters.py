@@ -192,3 +192,11 @@ def test_no_spelling_of_a_sqlite_file_is_another_instance(yard):
     for spelling in ("./out.db", yard.dir / "out.db"):
         yard.ctl("run", "job.xml", f"db=sqlite:{spelling}", code=6)
     yard.run("db=sqlite:other.db")
+
+
+def test_masking_changes_what_is_shown_and_not_the_way_through_the_job(yard):
+    declared = '<parameters><parameter name="pin" secret="true"/><parameter name="db"/></parameters>'
+    yard.job(declared, step(batchlet("return 'RC7391'"), '<fail on="RC7391"/>'))
+    done = yard.ctl("--json", "run", "job.xml", "pin=7391", "db=postgresql://u:7391/abc@h/d", code=1)
+    assert "RC****" in done.stdout
+    assert "7391" not in done.stdout + done.stderr and "abc" not in done.stdout

@@ -134,7 +134,10 @@ static void send_from_worker(Trial *trial, FromWorker *taken)
 {
     taken->protocol = PROTOCOL_VERSION;
     taken->clock = trial->now.monotonic;
-    taken->log_execution_id = 1;
+    for (size_t i = 0; i < taken->n_log; i++) {
+        taken->log[i]->execution_id = 1;
+        taken->log[i]->number = taken->oldest_log + i;
+    }
     g_autoptr(FromWorker) message = disturb(trial, taken);
     core_hear_worker(trial->core, trial->worker, message, trial->now);
 }

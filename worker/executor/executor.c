@@ -65,11 +65,12 @@ static bool enter_task(Session *session)
     session->attempt = (BatchAttempt){task->step_key, task->generation, session->share ? session->share->partition : 0,
                                       task->attempt, task->has_written};
 
+    Binary context = task->has_context_values ? task->context_values : task->scopes->job_persistent;
     session->job_scope = jsl_scope_new(session->job, &(JslBindings){.inputs = task->inputs,
                                                                     .environment = environ,
                                                                     .instance_id = task->instance_id,
                                                                     .execution_id = task->execution_id,
-                                                                    .job_persistent = task->scopes->job_persistent});
+                                                                    .job_persistent = context});
     if (session->share)
         session->scope = session_share_scope(session, session->share);
     else if (task->step && session->element)
