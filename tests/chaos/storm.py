@@ -34,7 +34,11 @@ class Storm:
             executions.append(self._run_once(words))
         return executions
 
-    def abate(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """After a failure too, since an executor that is left frozen cannot notice that its worker has gone."""
         while self._repairs:
             self._repairs.pop()[1]()
 

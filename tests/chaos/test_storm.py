@@ -14,14 +14,13 @@ SHAPE = {"rows": 480, "partitions": 6}
 
 def weather(yard, ledger_for, undisturbed, writer, seed, faults):
     expected = undisturbed(writer, **SHAPE)
-    storm = Storm(yard, seed, faults)
-    for number in itertools.takewhile(lambda _: storm.faults_left, itertools.count()):
-        ledger = ledger_for(writer, **SHAPE)
-        ledger.describe(process="batch.sleep(0.01)")
-        assert ledger.outcome(*storm.run(f"round={number}")) == expected, f"seed {seed}, round {number}"
-        for output in ("out.csv", "rejects.jsonl"):
-            (yard.dir / output).unlink(missing_ok=True)
-    storm.abate()
+    with Storm(yard, seed, faults) as storm:
+        for number in itertools.takewhile(lambda _: storm.faults_left, itertools.count()):
+            ledger = ledger_for(writer, **SHAPE)
+            ledger.describe(process="batch.sleep(0.01)")
+            assert ledger.outcome(*storm.run(f"round={number}")) == expected, f"seed {seed}, round {number}"
+            for output in ("out.csv", "rejects.jsonl"):
+                (yard.dir / output).unlink(missing_ok=True)
     assert {execution["batchStatus"] for execution in yard.json("executions")} <= {"COMPLETED", "FAILED"}
 
 
