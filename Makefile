@@ -12,7 +12,8 @@
 
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
 PREFIX ?= /usr/local
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+# Merging the loads of neighbouring fields stalls where they were just stored one by one, as all over the chunk loop.
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2 -fno-tree-slp-vectorize) -g
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
 PACKAGES := glib-2.0 libczmq libzmq libprotobuf-c libxml-2.0 hiredis libsodium luajit sqlite3 libxxhash yajl

@@ -213,9 +213,14 @@ static void post(Core *core, Work *work, const Worker *worker)
 static void post_ahead(Core *core, const Lane *lane, const Worker *worker)
 {
     const GList *link = lane->waiting.head;
-    for (int ahead = 0; link && ahead < PERMITS_AHEAD; ahead++, link = link->next)
-        if (!((Work *)link->data)->permitted_until)
-            post(core, link->data, worker);
+    for (int ahead = 0; link && ahead < PERMITS_AHEAD; ahead++, link = link->next) {
+        Work *work = link->data;
+        if (work->permitted_until)
+            continue;
+        post(core, work, worker);
+        /* A successor cannot tell whether it was sent, and has to wait for as long as it could still begin. */
+        work->posting->expires = work->permitted_until;
+    }
 }
 
 static Report *made_up(Report__State state, Fault *taken)

@@ -1,14 +1,17 @@
 """A cluster over TCP: keys, workers that come and go, coordinators that take over, and Redis's settings."""
 
 import shutil
+import signal
 import socket
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlparse
 
 import pytest
 from jobxml import auto_mapper, batchlet, chunk, listeners, lua, processor, properties, ref, step
 from servers import free_port
-from yard import BIN, PATIENCE, wait_for
+from yard import BIN, PATIENCE, descendants, signal_all, wait_for
 
 ROWS = 4000
 NUMBERS = "n\n" + "".join(f"{number}\n" for number in range(ROWS))
@@ -41,6 +44,11 @@ def await_marks(yard, count):
 def finish(yard, execution):
     yard.write("gate", "")
     return yard.json("wait", execution)
+
+
+def state_of(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
 def redis_says(yard, *words):
@@ -292,3 +300,13 @@ def test_what_is_logged_while_no_coordinator_is_there_is_kept(yard):
     yard.ctl("wait", execution["executionId"])
     assert yard.log(execution)[-1] == "meanwhile"
     assert yard.daemons["w1"].wait(PATIENCE) == 0
+
+
+def test_a_frozen_executor_ends_with_its_worker(yard):
+    yard.start_cluster(workers=1, lease="60s")
+    gated_batchlet(yard)
+    executors = descendants(yard.daemons["w1"].pid)
+    signal_all(executors, signal.SIGSTOP)
+    wait_for(lambda: {state_of(pid) for pid in executors} == {"T"})
+    yard.daemons["w1"].kill()
+    wait_for(lambda: {state_of(pid) for pid in executors} <= {"Z", None}, "the executors to end")

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -151,6 +152,8 @@ int executor_main(void)
     /* A handler, since the commands that a job starts would inherit SIG_IGN. */
     (void)signal(SIGPIPE, do_nothing);
     (void)signal(SIGXFSZ, do_nothing);
+    /* Were it frozen, it could not notice that its supervisor is gone, and would keep its locks for ever. */
+    prctl(PR_SET_PDEATHSIG, SIGCONT);
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     fcntl(EXECUTOR_CHANNEL_FD, F_SETFD, FD_CLOEXEC);
 
