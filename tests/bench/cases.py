@@ -34,15 +34,15 @@ class Case:
 
 
 CASES = (
-    Case("csv-1000", Work("csv", 10_000_000), {"spring": 6, "jberet": None, "mawk": 5, "duckdb-1": 2}),
-    Case("csv-10", Work("csv", 5_000_000, item_count=10), {"spring": 12, "jberet": None, "mawk": 4}),
-    Case("csv-parallel", Work("csv", 10_000_000, parallel=True), {"duckdb-2": 1.5}),
-    Case("sqlite-1000", Work("sqlite", 2_000_000), {"spring": 5}),
-    Case("sqlite-10", Work("sqlite", 300_000, item_count=10), {"spring": 15}),
-    Case("postgres-1000", Work("postgres", 2_000_000), {"spring": 2.5}),
-    Case("postgres-10", Work("postgres", 300_000, item_count=10), {"spring": 4}),
     Case("empty", Work("steps", 1), {"spring": 6}),
     Case("steps", Work("steps", 200), {"spring": 3}),
     Case("partitions", Work("partitions", 1000), {"spring": 3}),
+    Case("csv-1000", Work("csv", 10_000_000), {"spring": 6, "jberet": None, "mawk": 5, "duckdb-1": 2}),
+    Case("csv-10", Work("csv", 10_000_000, item_count=10), {"spring": 12, "jberet": None, "mawk": 4}),
+    Case("csv-parallel", Work("csv", 10_000_000, parallel=True), {"duckdb-2": 1.5}),
+    Case("sqlite-1000", Work("sqlite", 10_000_000), {"spring": 5}),
+    Case("sqlite-10", Work("sqlite", 1_000_000, item_count=10), {"spring": 15}),
+    Case("postgres-1000", Work("postgres", 10_000_000), {"spring": 2.5}),
+    Case("postgres-10", Work("postgres", 500_000, item_count=10), {"spring": 4}),
     Case("memory", Work("csv", 10_000_000), {"spring": MEMORY_SHARE}, compares_memory=True),
 )
