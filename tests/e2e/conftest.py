@@ -1,4 +1,5 @@
 import pytest
+from database import Database
 from servers import Postgres
 from yard import Yard
 
@@ -33,3 +34,8 @@ def sharing_yard(shared_local_mode, tmp_path):
 def postgres():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, yard):
+    return Database(yard, request.getfixturevalue("postgres") if request.param == "postgres" else None)

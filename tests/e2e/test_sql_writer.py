@@ -1,77 +1,22 @@
 """sqlWriter and batch.sql, each on SQLite and on PostgreSQL."""
 
-import json
 import os
 import signal
 import sqlite3
 from contextlib import closing
 
 import pytest
-from jobxml import auto_mapper, batchlet, chunk, classes, listeners, lua, processor, ref, step
+from database import error_of, only_postgres, only_sqlite
+from jobxml import batchlet, lua, step
 from servers import free_port
 from yard import descendants, signal_all, wait_for
 
 # Item counts that take the two paths into PostgreSQL: INSERT and COPY.
 SIZES = [10, 200]
-only_postgres = pytest.mark.parametrize("db", ["postgres"], indirect=True)
-only_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
-
-
-class Database:
-    """An empty database, which gives its rows as text, with null as the empty string."""
-
-    def __init__(self, yard, server):
-        self.yard, self.server = yard, server
-        self.url = server.url if server else "sqlite:out.db"
-        if server:
-            server.sql("DROP SCHEMA IF EXISTS public, pay CASCADE; CREATE SCHEMA public")
-
-    def sql(self, statement):
-        if self.server:
-            return self.server.sql(statement)
-        return [tuple("" if value is None else str(value) for value in row) for row in self.yard.sqlite(statement)]
-
-    def column(self, query):
-        return [row[0] for row in self.sql(query)]
-
-    def writer(self, **values):
-        return ref("writer", "sqlWriter", url=self.url, **values)
-
-    def load(self, text, columns="", *, script="", size=10, skip=False, parts=0, before="", **values):
-        """Writes in.csv, and a job that loads it."""
-        self.yard.write("in.csv", text)
-        self.yard.job(
-            step(
-                listeners(ref("listener", "rejectListener", file="rejects.jsonl") if skip else "", before),
-                chunk(
-                    ref("reader", "csvReader", file="in.csv", columns=columns),
-                    processor(script) if script else "",
-                    self.writer(**values),
-                    classes("skippable", "batch.data") if skip else "",
-                    item_count=size,
-                ),
-                auto_mapper(parts) if parts else "",
-            )
-        )
-
-    def rejects(self):
-        return [json.loads(line) for line in self.yard.read("rejects.jsonl").splitlines()]
-
-    def assert_each_id_once(self, count):
-        assert self.sql("SELECT count(*), count(DISTINCT id), max(id) FROM t") == [(str(count),) * 3]
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def db(request, yard):
-    return Database(yard, request.getfixturevalue("postgres") if request.param == "postgres" else None)
 
 
 def ids(count):
     return "id\n" + "".join(f"{number}\n" for number in range(1, count + 1))
-
-
-def error_of(execution):
-    return execution["steps"][0]["error"]
 
 
 # Values

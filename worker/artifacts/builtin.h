@@ -8,6 +8,7 @@
 extern const BatchArtifact csv_reader;
 extern const BatchArtifact csv_writer;
 extern const BatchArtifact reject_listener;
+extern const BatchArtifact sql_reader;
 extern const BatchArtifact sql_writer;
 
 /* Raises the error, which stays the caller's. Always returns false. */

@@ -17,6 +17,7 @@ const CatalogEntry catalog[] = {
     {"csvWriter", "writer", "Writes a delimited text file, which appears when the step completes.",
      csv_writer_properties},
     {"rejectListener", "listener", "Writes every skipped item to a file, as a JSON line.", reject_listener_properties},
+    {"sqlReader", "reader", "Reads a query's rows from SQLite or PostgreSQL, in key order.", sql_reader_properties},
     {"sqlWriter", "writer", "Writes rows to SQLite or PostgreSQL, each exactly once.", sql_writer_properties},
     {0},
 };

@@ -21,6 +21,7 @@ extern const BatchProperty auto_mapper_properties[];
 extern const BatchProperty csv_reader_properties[];
 extern const BatchProperty csv_writer_properties[];
 extern const BatchProperty reject_listener_properties[];
+extern const BatchProperty sql_reader_properties[];
 extern const BatchProperty sql_writer_properties[];
 
 /* The row that covers `name`, or NULL. */

@@ -14,7 +14,7 @@ static const BatchArtifact auto_mapper = {
 };
 
 static const BatchArtifact *const builtins[] = {
-    &auto_mapper, &csv_reader, &csv_writer, &reject_listener, &sql_writer, NULL,
+    &auto_mapper, &csv_reader, &csv_writer, &reject_listener, &sql_reader, &sql_writer, NULL,
 };
 
 static bool pick(const BatchArtifact *const *choices, const char *name, BatchArtifact *artifact)

@@ -1,7 +1,18 @@
 #include "worker/artifacts/catalog.h"
 
+#define URL_SUMMARY "The database: sqlite:PATH, or postgresql://USER@HOST/NAME."
+
+const BatchProperty sql_reader_properties[] = {
+    {"url", BATCH_PROPERTY_PATH, true, NULL, URL_SUMMARY},
+    {"query", BATCH_PROPERTY_TEXT, true, NULL, "One SELECT. Each of its rows is an item."},
+    {"key", BATCH_PROPERTY_TEXT, true, NULL, "Columns of the query that are unique together, to order and resume by."},
+    {"fetch-size", BATCH_PROPERTY_COUNT, false, "1000", "How many rows are fetched at a time."},
+    {"param.*", BATCH_PROPERTY_TEXT, false, NULL, "The value for one :name in the query."},
+    {0},
+};
+
 const BatchProperty sql_writer_properties[] = {
-    {"url", BATCH_PROPERTY_PATH, true, NULL, "The database: sqlite:PATH, or postgresql://USER@HOST/NAME."},
+    {"url", BATCH_PROPERTY_PATH, true, NULL, URL_SUMMARY},
     {"table", BATCH_PROPERTY_TEXT, false, NULL, "The table, as NAME or SCHEMA.NAME. Fields go to columns by name."},
     {"create", BATCH_PROPERTY_BOOL, false, "false", "Makes the table from the items' fields, if it is missing."},
     {"upsert-key", BATCH_PROPERTY_TEXT, false, NULL, "Columns of a unique key. An item updates the row with its key."},

@@ -102,6 +102,20 @@ bool sql_is_blank(const SqlSyntax *syntax, const char *text)
     return !*skip_filler(syntax, text, ';');
 }
 
+bool sql_is_query(const SqlSyntax *syntax, const char *text)
+{
+    static const char *const verbs[] = {"SELECT", "WITH", "VALUES", "TABLE", NULL};
+    return sql_starts_with(syntax, text, verbs);
+}
+
+char *sql_without_ending(const SqlSyntax *syntax, const char *text)
+{
+    const char *end = text;
+    for (const char *at = skip_filler(syntax, end, ';'); *at; at = skip_filler(syntax, end, ';'))
+        end = skip_token(syntax, at);
+    return g_strndup(text, (size_t)(end - text));
+}
+
 /* Names */
 
 static char *unquote(const char *start, const char *end)
@@ -185,7 +199,7 @@ bool sql_name_check(const SqlSyntax *syntax, const char *name, GError **error)
 
 /* Placeholders */
 
-static void append_parameter(GString *sql, const SqlSyntax *syntax, size_t number)
+void sql_append_parameter(GString *sql, const SqlSyntax *syntax, size_t number)
 {
     if (syntax->numbered_parameters)
         g_string_append_printf(sql, "$%zu", number);
@@ -210,7 +224,7 @@ char *sql_replace_names(const SqlSyntax *syntax, const char *text, GPtrArray *na
         end = skip_placeholder(text, at);
         if (end) {
             g_ptr_array_add(names, unquote(at + 1, end));
-            append_parameter(sql, syntax, names->len);
+            sql_append_parameter(sql, syntax, names->len);
         } else {
             end = skip_token(syntax, at);
             g_string_append_len(sql, at, end - at);
@@ -226,7 +240,7 @@ char *sql_replace_marks(const SqlSyntax *syntax, const char *text)
     for (const char *at = text, *end = NULL; *at; at = end) {
         end = skip_token(syntax, at);
         if (*at == '?' && *end != '?')
-            append_parameter(sql, syntax, ++count);
+            sql_append_parameter(sql, syntax, ++count);
         else
             g_string_append_len(sql, at, end - at);
         if (*at == '?' && *end == '?')
@@ -246,7 +260,7 @@ static void append_rows(GString *sql, const SqlSyntax *syntax, const char *const
         g_string_append(sql, row ? ", (" : "(");
         for (size_t i = 0; columns[i]; i++) {
             g_string_append(sql, i ? ", " : "");
-            append_parameter(sql, syntax, ++number);
+            sql_append_parameter(sql, syntax, ++number);
         }
         g_string_append_c(sql, ')');
     }

@@ -35,6 +35,9 @@ void sql_append_name(GString *sql, const char *name);
 /* The names end with NULL. */
 void sql_append_names(GString *sql, const char *const *names);
 
+/* The database's own placeholder. They are numbered from 1, in the order in which they stand. */
+void sql_append_parameter(GString *sql, const SqlSyntax *syntax, size_t number);
+
 /* These give the text with the database's own placeholders. The first replaces each :name or :"name", and adds the
  * name to `names`. The second replaces each ?, and makes ?? a plain question mark. */
 char *sql_replace_names(const SqlSyntax *syntax, const char *text, GPtrArray *names);
@@ -45,6 +48,12 @@ bool sql_starts_with(const SqlSyntax *syntax, const char *text, const char *cons
 
 /* Whether it holds only spaces, comments and semicolons. */
 bool sql_is_blank(const SqlSyntax *syntax, const char *text);
+
+/* Whether it begins as a query does. */
+bool sql_is_query(const SqlSyntax *syntax, const char *text);
+
+/* A copy without the spaces, comments and semicolons at its end. */
+char *sql_without_ending(const SqlSyntax *syntax, const char *text);
 
 /* Each list ends with NULL. With no columns, there is one row, of defaults. */
 typedef struct {
