@@ -35,6 +35,7 @@ class Trial:
 class Result:
     contender: str
     work: Work
+    samplings: int = 1
     peak_bytes: int = 0
     seconds: list = field(default_factory=list)
     failure: str | None = None
@@ -58,7 +59,8 @@ class Bench(ExitStack):
         """The named contenders' results. They take turns, so that a slow spell of the machine falls on all."""
         results = [Result(name, case.work) for name in names]
         if case.compares_memory and OURS in names:
-            results.append(Result(OURS, case.work.with_rows(max(1, case.work.size // 10))))
+            # Ten runs, so that a brief peak is as likely to be sampled as in the one long run.
+            results.append(Result(OURS, case.work.with_rows(max(1, case.work.size // 10)), samplings=10))
         for measure in [self._sample] + [self._time] * (0 if case.compares_memory else repeats):
             for result in results:
                 if result.failure:
@@ -83,7 +85,10 @@ class Bench(ExitStack):
     def _sample(self, result):
         key = (result.contender, result.work)
         if key not in self._peaks:
-            self._peaks[key] = self._run(result.contender, *self.set_up(*key), self._meter.peak_bytes)
+            runs = (
+                self._run(result.contender, *self.set_up(*key), self._meter.peak_bytes) for _ in range(result.samplings)
+            )
+            self._peaks[key] = max(runs)
         result.peak_bytes = self._peaks[key]
         return f"{result.peak_bytes / 1e6:.1f} MB"
 

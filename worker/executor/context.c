@@ -49,8 +49,12 @@ BatchValue *batch_record(BatchContext *ctx, const BatchSchema *schema, BatchValu
 {
     Session *session = ctx->session;
     BatchValue *values = ARENA_NEW(&session->chunk, BatchValue, schema->count + session->record_slack);
-    *record = (BatchValue){
-        .type = BATCH_RECORD, .spare = session->record_slack, .length = schema->count, .as.many = {values, schema}};
+    record->type = BATCH_RECORD;
+    record->scale = 0;
+    record->spare = session->record_slack;
+    record->length = schema->count;
+    record->as.many.values = values;
+    record->as.many.schema = schema;
     return values;
 }
 

@@ -4,6 +4,9 @@
 
 enum { SLICE_SIZE = 16 * 1024 };
 
+/* Before version 17, the time that a COPY takes over its first thousand rows grows with their square. */
+enum { SLOW_START_ROWS = 1000, PART_ROWS = 334 };
+
 static bool is_all_binary(const SqlLoad *load)
 {
     for (size_t row = 0; row < load->count; row++)
@@ -96,7 +99,7 @@ static bool resume_pipeline(Postgres *db, GError **error)
            ((!end && pq.enterPipelineMode(db->handle)) || postgres_fail_connection(db, error));
 }
 
-bool postgres_load(SqlConnection *connection, const SqlLoad *load, GError **error)
+static bool copy(SqlConnection *connection, const SqlLoad *load, GError **error)
 {
     Postgres *db = (Postgres *)connection;
     if (!postgres_wait(connection, error))
@@ -108,4 +111,17 @@ bool postgres_load(SqlConnection *connection, const SqlLoad *load, GError **erro
         loaded = end_copy(db, load, loaded, loaded ? error : NULL) && loaded;
     }
     return resume_pipeline(db, loaded ? error : NULL) && loaded;
+}
+
+bool postgres_load(SqlConnection *connection, const SqlLoad *load, GError **error)
+{
+    size_t most = load->count <= 2 * (size_t)SLOW_START_ROWS ? PART_ROWS : load->count;
+    SqlLoad part = *load;
+    for (size_t done = 0; done < load->count; done += part.count) {
+        part.rows = load->rows + done;
+        part.count = MIN(most, load->count - done);
+        if (!copy(connection, &part, error))
+            return false;
+    }
+    return true;
 }
