@@ -7,6 +7,9 @@
 #include "common/message.h"
 #include "jsl/job.h"
 
+/* The format of an id, in messages and in keys. */
+#define ID "%" G_GUINT64_FORMAT
+
 typedef struct Core Core;
 
 typedef struct {

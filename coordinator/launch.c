@@ -7,7 +7,6 @@
 #include "coordinator/vault.h"
 #include "coordinator/walk.h"
 
-#define ID "%" G_GUINT64_FORMAT
 #define REFUSED RESPONSE__OUTCOME__REFUSED
 #define INVALID RESPONSE__OUTCOME__INVALID
 

@@ -3,8 +3,6 @@
 #include "coordinator/store.h"
 #include "coordinator/vault.h"
 
-#define ID "%" G_GUINT64_FORMAT
-
 enum { LONGEST_PAGE = 100000, PURGE_PAGE = 100 };
 
 static void complain(Redis *redis, const char *what)

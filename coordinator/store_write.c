@@ -1,8 +1,6 @@
 #include "coordinator/store.h"
 #include "coordinator/vault.h"
 
-#define ID "%" G_GUINT64_FORMAT
-
 enum { SECONDS_TO_KEEP_REQUESTS = 24 * 60 * 60, MOST_LINES_IN_A_COMMAND = 1000 };
 
 /* Starts a command of a name, a key and `more` words. */
