@@ -16,9 +16,9 @@ PREFIX ?= /usr/local
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2 -fno-tree-slp-vectorize) -g
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
-PACKAGES := glib-2.0 libczmq libzmq libprotobuf-c libxml-2.0 hiredis libsodium luajit sqlite3 libxxhash yajl
+PACKAGES := glib-2.0 libczmq libzmq libprotobuf-c libxml-2.0 hiredis libsodium luajit sqlite3 libxxhash yajl zlib libzstd
 # Loaded on first use, because linking them slows the start of every process.
-LAZY_PACKAGES := libpq
+LAZY_PACKAGES := libpq libcurl libarchive libmicrohttpd
 # Asked once, by the first recipe that needs it: before that, the packages may not be installed.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(LAZY_PACKAGES))))$(PACKAGE_FLAGS)
 
@@ -82,7 +82,7 @@ $(ARCHIVE): $(OBJECTS)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
-$(BUILD)/bin/batchctl: $(BUILD)/obj/batchctl/main.o $(ARCHIVE)
+$(BUILD)/bin/batchctl: $(BUILD)/obj/batchctl/main.o $(filter %properties.o,$(WORKER_OBJECTS)) $(ARCHIVE)
 $(BUILD)/bin/batch-coordinator: $(BUILD)/obj/coordinator/main.o $(ARCHIVE)
 # Plugins and Lua's FFI call into the worker, so all its objects are linked and their symbols exported.
 $(BUILD)/bin/batch-worker: $(BUILD)/obj/worker/main.o $(WORKER_OBJECTS) $(ARCHIVE)
@@ -96,6 +96,8 @@ $(BUILD)/tests/test_simulation: $(call objects,$(call sources,tests/unit/simulat
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	@$(LINK) $(filter %.o,$^) $(ARCHIVE) $(LIBRARIES) -o $@
+
+-include batchctl/manuals.mk batchctl/web/assets.mk
 
 # Plugins get one header that stands alone.
 $(BUILD)/include/batchyard.h: worker/artifacts/batchyard.h common/value_type.h

@@ -12,10 +12,13 @@ needs='
     protobuf-c-compiler   all                           program  protoc-c
     luajit                all                           program  luajit
     redis-server          all                           program  redis-server
+    libarchive-dev        all                           library  libarchive
+    libcurl4-openssl-dev  all                           library  libcurl
     libczmq-dev           all                           library  libczmq
     libglib2.0-dev        all                           library  glib-2.0
     libhiredis-dev        all                           library  hiredis
     libluajit-5.1-dev     all                           library  luajit
+    libmicrohttpd-dev     all                           library  libmicrohttpd
     libpq-dev             all                           library  libpq
     libprotobuf-c-dev     all                           library  libprotobuf-c
     libsodium-dev         all                           library  libsodium
@@ -24,6 +27,8 @@ needs='
     libxxhash-dev         all                           library  libxxhash
     libyajl-dev           all                           library  yajl
     libzmq3-dev           all                           library  libzmq
+    libzstd-dev           all                           library  libzstd
+    zlib1g-dev            all                           library  zlib
     sqlite3               demo,bench                    program  sqlite3
     python3-venv          test,chaos,lint,format,bench  python   ensurepip
     postgresql            test,chaos,bench              program  initdb

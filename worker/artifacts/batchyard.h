@@ -362,6 +362,8 @@ typedef struct {
     const BatchTransactional *transactional;
     const BatchStaged *staged;
     BatchHandler methods[BATCH_METHOD_ROOM];
+    /* Of a batchlet: running it again does no harm, so a lost worker need not fail its step. */
+    bool repeatable;
 } BatchArtifact;
 
 /* A plugin defines this. It returns its artifacts, ending with NULL. */

@@ -18,11 +18,33 @@ const CatalogEntry *catalog_find(const char *name);
 
 /* Each family defines its tables in its properties.c. */
 extern const BatchProperty auto_mapper_properties[];
+extern const BatchProperty command_batchlet_properties[];
+extern const BatchProperty command_processor_properties[];
+extern const BatchProperty command_reader_properties[];
+extern const BatchProperty command_writer_properties[];
 extern const BatchProperty csv_reader_properties[];
 extern const BatchProperty csv_writer_properties[];
+extern const BatchProperty download_processor_properties[];
+extern const BatchProperty fixed_reader_properties[];
+extern const BatchProperty fixed_writer_properties[];
+extern const BatchProperty json_reader_properties[];
+extern const BatchProperty json_writer_properties[];
+extern const BatchProperty line_reader_properties[];
+extern const BatchProperty line_writer_properties[];
+extern const BatchProperty list_reader_properties[];
+extern const BatchProperty log_listener_properties[];
+extern const BatchProperty log_writer_properties[];
+extern const BatchProperty mkdir_batchlet_properties[];
+extern const BatchProperty move_batchlet_properties[];
 extern const BatchProperty reject_listener_properties[];
+extern const BatchProperty remove_batchlet_properties[];
+extern const BatchProperty sql_batchlet_properties[];
 extern const BatchProperty sql_reader_properties[];
 extern const BatchProperty sql_writer_properties[];
+extern const BatchProperty unzip_batchlet_properties[];
+extern const BatchProperty xml_reader_properties[];
+extern const BatchProperty xml_writer_properties[];
+extern const BatchProperty zip_batchlet_properties[];
 
 /* The row that covers `name`, or NULL. */
 const BatchProperty *property_find(const BatchProperty *table, const char *name);

@@ -14,7 +14,35 @@ static const BatchArtifact auto_mapper = {
 };
 
 static const BatchArtifact *const builtins[] = {
-    &auto_mapper, &csv_reader, &csv_writer, &reject_listener, &sql_reader, &sql_writer, NULL,
+    &auto_mapper,
+    &command_batchlet,
+    &command_processor,
+    &command_reader,
+    &command_writer,
+    &csv_reader,
+    &csv_writer,
+    &download_processor,
+    &fixed_reader,
+    &fixed_writer,
+    &json_reader,
+    &json_writer,
+    &line_reader,
+    &line_writer,
+    &list_reader,
+    &log_listener,
+    &log_writer,
+    &mkdir_batchlet,
+    &move_batchlet,
+    &reject_listener,
+    &remove_batchlet,
+    &sql_batchlet,
+    &sql_reader,
+    &sql_writer,
+    &unzip_batchlet,
+    &xml_reader,
+    &xml_writer,
+    &zip_batchlet,
+    NULL,
 };
 
 static bool pick(const BatchArtifact *const *choices, const char *name, BatchArtifact *artifact)
