@@ -54,10 +54,10 @@ static void check_checkpoint(BatchBytes bytes)
 }
 
 /* Hashes and stamps cannot be guessed, so the input is laid over true values. */
-static BatchValue damage(const BatchValue *saved, BatchBytes *rest, InputSaved *room)
+static BatchValue damage(const BatchValue *saved, BatchBytes *rest, Arena *arena)
 {
     BatchBytes changes = take_bytes(rest, saved->length);
-    char *bytes = memcpy(room, saved->as.text, saved->length);
+    char *bytes = arena_copy(arena, saved->as.text, saved->length);
     for (size_t i = 0; i < changes.size; i++)
         bytes[i] = (char)(bytes[i] ^ changes.data[i]);
     return batch_bytes(bytes, saved->length);
@@ -73,14 +73,13 @@ static void write_rows(const char *first, const char *encoding)
 
 static void read_share(const BatchShare *share)
 {
-    g_autoptr(CsvTable) table = table_new("", NULL);
+    g_autoptr(Table) table = table_new("", NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) rows = g_string_new(NULL);
-    if (!csv_table_open(table, &share->range, &share->position, &error))
+    if (!table_open(table, &share->range, &share->position, &error))
         return;
     append_rows(table, rows);
-    input_position(&table->input);
-    input_progress(&table->input);
+    table_position(table, &table->texts);
 }
 
 /* One of three parts has read a row. With its range and position damaged, it resumes; and again after a mend. */
@@ -90,26 +89,24 @@ static void check_reader(BatchBytes rest)
     const char *encoding = TAKE_ONE_OF(&rest, encodings);
     write_rows("1,a\n", encoding);
     g_auto(Arena) arena = {0};
-    g_autoptr(CsvTable) table = table_new("", NULL);
+    g_autoptr(Table) table = table_new("", NULL);
     g_autoptr(GString) rows = g_string_new(NULL);
     BatchSplit split = {.wanted = 3};
-    g_assert_true(csv_table_split(table, &split, &arena, NULL));
+    g_assert_true(table_split(table, &split, &arena, NULL));
     BatchShare *share = &split.shares[take_byte(&rest) % split.count];
-    g_assert_true(csv_table_open(table, &share->range, &null_value, NULL));
+    g_assert_true(table_open(table, &share->range, &null_value, NULL));
     append_row(table, rows);
 
-    InputSaved rooms[3];
-    InputPosition position = input_position(&table->input);
     share->completed = take_byte(&rest) % 2;
-    share->position = input_position_save(&position, &rooms[0]);
-    share->position = damage(&share->position, &rest, &rooms[1]);
-    share->range = damage(&share->range, &rest, &rooms[2]);
+    share->position = table_position(table, &arena);
+    share->position = damage(&share->position, &rest, &arena);
+    share->range = damage(&share->range, &rest, &arena);
     read_share(share);
 
     write_rows("1,mended\n", encoding);
-    g_autoptr(CsvTable) mended = table_new("", NULL);
+    g_autoptr(Table) mended = table_new("", NULL);
     g_autoptr(GError) error = NULL;
-    bool divided = csv_table_split(mended, &split, &arena, &error);
+    bool divided = table_split(mended, &split, &arena, &error);
     for (size_t i = 0; divided && i < split.count; i++)
         read_share(&split.shares[i]);
 }

@@ -8,7 +8,7 @@ enum { MOST_PARTS = 6 };
 
 typedef enum { ENDED, PAUSED, FAILED } Outcome;
 
-static Outcome append_some_rows(CsvTable *table, int count, GString *rows)
+static Outcome append_some_rows(Table *table, int count, GString *rows)
 {
     while (count-- > 0) {
         g_autoptr(GString) row = g_string_new(NULL);
@@ -23,12 +23,12 @@ static Outcome append_some_rows(CsvTable *table, int count, GString *rows)
 /* Each stretch of rows is twice the one before, so that a long file is not reopened thousands of times. */
 static bool append_range(const char *properties, const BatchValue *range, int stretch, GString *rows)
 {
-    InputSaved room;
+    g_auto(Arena) arena = {0};
     BatchValue saved = null_value;
     for (;; stretch *= 2) {
-        g_autoptr(CsvTable) table = table_new(properties, NULL);
+        g_autoptr(Table) table = table_new(properties, NULL);
         g_autoptr(GError) error = NULL;
-        if (!table || !csv_table_open(table, range, &saved, &error)) {
+        if (!table || !table_open(table, range, &saved, &error)) {
             if (saved.type != BATCH_NULL)
                 g_assert_no_error(error);
             return false;
@@ -36,18 +36,17 @@ static bool append_range(const char *properties, const BatchValue *range, int st
         Outcome outcome = append_some_rows(table, stretch, rows);
         if (outcome != PAUSED)
             return outcome == ENDED;
-        InputPosition position = input_position(&table->input);
-        saved = input_position_save(&position, &room);
+        saved = table_position(table, &arena);
     }
 }
 
 static bool append_parts(const char *properties, size_t wanted, int stretch, GString *rows)
 {
     g_auto(Arena) arena = {0};
-    g_autoptr(CsvTable) table = table_new(properties, NULL);
+    g_autoptr(Table) table = table_new(properties, NULL);
     g_autoptr(GError) error = NULL;
     BatchSplit split = {.wanted = wanted};
-    if (!table || !csv_table_split(table, &split, &arena, &error))
+    if (!table || !table_split(table, &split, &arena, &error))
         return false;
     for (size_t i = 0; i < split.count; i++)
         if (!append_range(properties, &split.shares[i].range, stretch, rows))

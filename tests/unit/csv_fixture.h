@@ -5,9 +5,12 @@
 #include <sys/stat.h>
 
 #include "common/error.h"
+#include "common/hash.h"
 #include "common/value.h"
-#include "worker/artifacts/catalog.h"
-#include "worker/artifacts/csv/table.h"
+#include "common/value_text.h"
+#include "worker/artifacts/builtin.h"
+#include "worker/executor/instance.h"
+#include "worker/executor/raise.h"
 
 static const BatchValue null_value;
 
@@ -32,46 +35,108 @@ static inline void write_input(const char *bytes, gssize size)
     g_assert_no_errno(utimensat(AT_FDCWD, "in.csv", times, 0));
 }
 
-static inline const char *get_property(void *properties, const char *name)
+/* A csvReader, with as much of an executor as it needs. */
+typedef struct {
+    Session session;
+    Report report;
+    Instance instance;
+    Arena texts;
+} Table;
+
+/* Passes on the result of a call to the reader, and what it has raised. */
+static inline bool table_outcome(bool succeeded, GError **error)
 {
-    g_auto(GStrv) given = g_strsplit(properties, "&", -1);
-    const char *value = g_str_equal(name, "file") ? "in.csv" : g_environ_getenv(given, name);
-    const BatchProperty *row = csv_reader_properties;
-    while (!g_str_equal(row->name, name))
-        row++;
-    return value ? name_intern(value) : row->fallback;
+    g_autoptr(Fault) fault = succeeded ? NULL : raised_take();
+    return succeeded || fail(error, fault->error_class, "%s", fault->message);
 }
 
-/* The properties are written name=value&name=value. */
-static inline CsvTable *table_new(const char *properties, GError **error)
+static inline void table_free(Table *table)
 {
-    return csv_table_new(get_property, (void *)properties, error);
+    if (table->instance.self)
+        csv_reader.destroy(table->instance.self);
+    g_ptr_array_unref(table->instance.properties);
+    arena_clear(&table->session.chunk);
+    arena_clear(&table->texts);
+    g_free(table);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+/* The properties are written name=value&name=value. */
+static inline Table *table_new(const char *properties, GError **error)
+{
+    g_autoptr(Table) table = g_new0(Table, 1);
+    table->session.report = &table->report;
+    table->instance = (Instance){.session = &table->session, .artifact = csv_reader, .properties = g_ptr_array_new()};
+    g_autofree char *all = g_strconcat("file=in.csv&", properties, NULL);
+    char *rest = arena_copy(&table->texts, all, strlen(all));
+    for (char *text; (text = strsep(&rest, "&"));) {
+        JslResolved *property = ARENA_NEW(&table->texts, JslResolved, 1);
+        *property = (JslResolved){.name = strsep(&text, "=")};
+        property->text = text;
+        if (text)
+            g_ptr_array_add(table->instance.properties, property);
+    }
+    table->instance.self = csv_reader.create(&table->instance);
+    return table_outcome(table->instance.self, error) ? g_steal_pointer(&table) : NULL;
+}
+
+static inline bool table_open(Table *table, const BatchValue *range, const BatchValue *position, GError **error)
+{
+    return table_outcome(csv_reader.reader->open(table->instance.self, &table->instance, range, position), error);
+}
+
+static inline BatchRead table_read(Table *table, BatchItem *item, GError **error)
+{
+    *item = (BatchItem){0};
+    BatchRead result = csv_reader.reader->read(table->instance.self, &table->instance, item);
+    table_outcome(result == BATCH_READ_ITEM || result == BATCH_READ_END, error);
+    return result;
+}
+
+/* A copy in the arena. */
+static inline BatchValue table_position(Table *table, Arena *arena)
+{
+    BatchValue position;
+    g_assert_true(csv_reader.reader->position(table->instance.self, &table->instance, &position));
+    return value_copy(arena, &position);
+}
+
+/* The shares are put in the arena. */
+static inline bool table_split(Table *table, BatchSplit *split, Arena *arena, GError **error)
+{
+    if (!table_outcome(csv_reader.reader->split(table->instance.self, &table->instance, split), error))
+        return false;
+    size_t size = split->count * sizeof *split->shares;
+    split->shares = memcpy(arena_alloc(arena, size), split->shares, size);
+    for (size_t i = 0; i < split->count; i++)
+        split->shares[i].range = value_copy(arena, &split->shares[i].range);
+    return true;
 }
 
 /* Appends the next row as "line:value|value\n", or a bad one as "line:class message [raw text]\n". */
-static inline BatchRead append_row(CsvTable *table, GString *out)
+static inline BatchRead append_row(Table *table, GString *out)
 {
-    size_t count = table->layout.columns->count;
-    g_autofree BatchValue *values = g_new(BatchValue, count);
     g_autoptr(GError) error = NULL;
-    BatchItem item = {0};
-    BatchRead result = csv_table_read(table, values, &item, &error);
+    BatchItem item;
+    arena_reset(&table->session.chunk);
+    BatchRead result = table_read(table, &item, &error);
     if (result == BATCH_READ_END)
         return result;
     g_string_append_printf(out, "%" G_GINT64_FORMAT ":", item.line);
     if (error)
         g_string_append_printf(out, "%s%s %s [%.*s]", result == BATCH_READ_FAILED ? "FAILED " : "", error_class(error),
                                error->message, (int)MIN(item.raw.size, 100), item.raw.data ? item.raw.data : "");
-    for (size_t i = 0; i < count && !error; i++) {
+    for (size_t i = 0; i < item.value.length; i++) {
+        const BatchValue *value = &item.value.as.many.values[i];
         g_string_append(out, i ? "|" : "");
-        g_string_append(out, values[i].type == BATCH_NULL ? "<null>" : "");
-        value_append_text(out, &values[i]);
+        g_string_append(out, value->type == BATCH_NULL ? "<null>" : "");
+        value_append_text(out, value);
     }
     g_string_append_c(out, '\n');
     return result;
 }
 
-static inline void append_rows(CsvTable *table, GString *out)
+static inline void append_rows(Table *table, GString *out)
 {
     for (BatchRead result = BATCH_READ_ITEM; result != BATCH_READ_END && result != BATCH_READ_FAILED;)
         result = append_row(table, out);
@@ -81,8 +146,8 @@ static inline void append_rows(CsvTable *table, GString *out)
 static inline char *read_whole(const char *properties)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(CsvTable) table = table_new(properties, &error);
-    if (!table || !csv_table_open(table, &null_value, &null_value, &error))
+    g_autoptr(Table) table = table_new(properties, &error);
+    if (!table || !table_open(table, &null_value, &null_value, &error))
         return g_strdup_printf("%s %s", error_class(error), error->message);
     GString *out = g_string_new(NULL);
     append_rows(table, out);

@@ -1,6 +1,7 @@
 /* Any file, divided any way, stopped anywhere and mended, gives the rows of the file as it is in the end. */
 #include "common/limits.h"
 #include "tests/unit/csv_fixture.h"
+#include "worker/artifacts/file/input.h"
 
 #define PROPERTIES "columns=n:int, t&comment=#"
 
@@ -26,18 +27,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Step, step_clear)
 
 static bool step_split(Step *step, GError **error)
 {
-    g_autoptr(CsvTable) table = table_new(step->properties, NULL);
-    return csv_table_split(table, &step->split, &step->arena, error);
+    g_autoptr(Table) table = table_new(step->properties, NULL);
+    return table_split(table, &step->split, &step->arena, error);
 }
 
 /* Commits each row, up to a bad one or the limit. Those after the first `reported` reach only the database. */
 static bool run_part(Step *step, size_t index, int limit, int reported, GError **error)
 {
     BatchShare *share = &step->split.shares[index];
-    g_autoptr(CsvTable) table = table_new(step->properties, NULL);
+    g_autoptr(Table) table = table_new(step->properties, NULL);
     if (!step->output[index])
         step->output[index] = g_string_new(NULL);
-    if (!share->completed && !csv_table_open(table, &share->range, &step->stored[index], error))
+    if (!share->completed && !table_open(table, &share->range, &step->stored[index], error))
         return false;
     for (int count = 0; count < limit && !share->completed; count++) {
         g_autoptr(GString) row = g_string_new(NULL);
@@ -45,8 +46,7 @@ static bool run_part(Step *step, size_t index, int limit, int reported, GError *
         if (result == BATCH_READ_BAD || result == BATCH_READ_FAILED)
             break;
         g_string_append(step->output[index], row->str);
-        InputPosition position = input_position(&table->input);
-        step->stored[index] = input_position_save(&position, ARENA_NEW(&step->arena, InputSaved, 1));
+        step->stored[index] = table_position(table, &step->arena);
         share->completed = result == BATCH_READ_END;
         if (count < reported || share->completed)
             share->position = step->stored[index];

@@ -140,13 +140,16 @@ static void test_items_last_until_the_position(void)
 {
     enum { CHUNK = 30000 };
     write_numbers(3 * CHUNK);
-    g_autoptr(CsvTable) table = table_new("", NULL);
-    g_assert_true(csv_table_open(table, &null_value, &null_value, NULL));
+    g_autoptr(Table) table = table_new("", NULL);
+    g_assert_true(table_open(table, &null_value, &null_value, NULL));
     g_autofree BatchValue *values = g_new(BatchValue, CHUNK);
     for (int first = 0; first < 3 * CHUNK; first += CHUNK) {
-        for (int i = 0; i < CHUNK; i++)
-            g_assert_cmpint(csv_table_read(table, &values[i], &(BatchItem){0}, NULL), ==, BATCH_READ_ITEM);
-        input_position(&table->input);
+        for (int i = 0; i < CHUNK; i++) {
+            BatchItem item;
+            g_assert_cmpint(table_read(table, &item, NULL), ==, BATCH_READ_ITEM);
+            values[i] = item.value.as.many.values[0];
+        }
+        table_position(table, &table->texts);
         for (int i = 0; i < CHUNK; i++) {
             g_autofree char *wanted = g_strdup_printf("%d\"", first + i);
             g_assert_cmpmem(values[i].as.text, values[i].length, wanted, strlen(wanted));
@@ -157,21 +160,19 @@ static void test_items_last_until_the_position(void)
 static void test_rollbacks_go_back_to_any_position(void)
 {
     write_numbers(200000);
-    g_autoptr(CsvTable) table = table_new("", NULL);
+    g_autoptr(Table) table = table_new("", NULL);
     g_autoptr(GString) found = g_string_new(NULL);
     g_autofree char *wanted = read_whole("");
     BatchValue committed = null_value;
-    InputSaved room;
     for (bool ended = false; !ended;) {
-        g_assert_true(csv_table_open(table, &null_value, &committed, NULL));
+        g_assert_true(table_open(table, &null_value, &committed, NULL));
         for (int i = 0; i < 9000; i++)
             ended = append_row(table, found) == BATCH_READ_END;
-        InputPosition position = input_position(&table->input);
-        committed = input_position_save(&position, &room);
+        committed = table_position(table, &table->texts);
         g_autoptr(GString) lost = g_string_new(NULL);
         for (int i = 0; i < 5000; i++)
             append_row(table, lost);
-        input_position(&table->input);
+        table_position(table, &table->texts);
     }
     g_assert_true(g_str_equal(found->str, wanted));
 }
@@ -189,17 +190,15 @@ static void test_resuming_after_a_change(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         write_input(changes[i][0], -1);
-        g_autoptr(CsvTable) table = table_new("columns=a,b", NULL);
+        g_autoptr(Table) table = table_new("columns=a,b", NULL);
         g_autoptr(GString) found = g_string_new(NULL);
-        g_assert_true(csv_table_open(table, &null_value, &null_value, NULL));
+        g_assert_true(table_open(table, &null_value, &null_value, NULL));
         append_row(table, found);
-        InputPosition position = input_position(&table->input);
-        InputSaved room;
-        BatchValue saved = input_position_save(&position, &room);
+        BatchValue saved = table_position(table, &table->texts);
 
         write_input(changes[i][1], -1);
         g_autoptr(GError) error = NULL;
-        if (csv_table_open(table, &null_value, &saved, &error))
+        if (table_open(table, &null_value, &saved, &error))
             append_rows(table, g_string_truncate(found, 0));
         assert_matches(error ? error->message : found->str, changes[i][2]);
     }
@@ -208,9 +207,9 @@ static void test_resuming_after_a_change(void)
 static void test_a_file_that_changes_meanwhile_fails(void)
 {
     write_numbers(50000);
-    g_autoptr(CsvTable) table = table_new("", NULL);
+    g_autoptr(Table) table = table_new("", NULL);
     g_autoptr(GString) found = g_string_new(NULL);
-    g_assert_true(csv_table_open(table, &null_value, &null_value, NULL));
+    g_assert_true(table_open(table, &null_value, &null_value, NULL));
     append_row(table, found);
     g_assert_no_errno(truncate("in.csv", 100000));
     append_rows(table, found);
@@ -223,11 +222,9 @@ static void test_the_longest_row(void)
     file[1] = '\n';
     for (size_t over = 0; over < 2; over++) {
         write_input(file, (gssize)(MAX_RECORD_SIZE + 2 + over));
-        g_autoptr(CsvTable) table = table_new("delimiter=,", NULL);
-        g_assert_true(csv_table_open(table, &null_value, &null_value, NULL));
-        BatchValue value;
-        g_assert_cmpint(csv_table_read(table, &value, &(BatchItem){0}, NULL), ==,
-                        over ? BATCH_READ_FAILED : BATCH_READ_ITEM);
+        g_autoptr(Table) table = table_new("delimiter=,", NULL);
+        g_assert_true(table_open(table, &null_value, &null_value, NULL));
+        g_assert_cmpint(table_read(table, &(BatchItem){0}, NULL), ==, over ? BATCH_READ_FAILED : BATCH_READ_ITEM);
     }
 }
 

@@ -41,13 +41,6 @@ static void start_sample(Survey *survey, const CsvDialect *dialect)
     survey->first_bad.line = 0;
 }
 
-static bool fail_at(const Survey *survey, uint64_t line, GError **error)
-{
-    if (line)
-        g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", survey->input->name, line);
-    return false;
-}
-
 /* The next row that is not blank, and the place from which it is the next. */
 static BatchRead next_row(Survey *survey, CsvRow *row, InputPlace *place, GError **error)
 {
@@ -105,27 +98,11 @@ static bool skip_top_lines(Survey *survey, GError **error)
         CsvRow row;
         if ((result = csv_rows_next(&survey->rows, &row, &cause)) == BATCH_READ_FAILED) {
             g_propagate_error(error, g_steal_pointer(&cause));
-            return fail_at(survey, row.line, error);
+            return input_fail_at(survey->input, row.line, error);
         }
     }
     survey->top = input_place(input);
     return true;
-}
-
-/* UTF-16 with no byte order mark can pass for UTF-8, with a NUL beside each letter. */
-static bool refuse_wide_text(Survey *survey, GError **error)
-{
-    const Input *input = survey->input;
-    size_t size = MIN(input->end - input->next, 64), nuls = 0;
-    for (size_t i = 0; i < size; i++)
-        nuls += input->next[i] == '\0';
-    if (nuls < 2 || nuls < size / 4)
-        return true;
-    fail(error, "batch.data.parse",
-         "this is not %s text: it is full of NUL bytes\nhint: Set the property \"encoding\" to the file's own, such as "
-         "UTF-16LE.",
-         input_file_encoding(input->file));
-    return fail_at(survey, 1, error);
 }
 
 /* Scores the columns that one row names. */
@@ -198,7 +175,7 @@ static bool refuse_to_choose(const Survey *survey, char other, GError **error)
          other == ';'   ? "semicolons"
          : other == '|' ? "bars"
                         : "tabs");
-    return fail_at(survey, survey->top.line, error);
+    return input_fail_at(survey->input, survey->top.line, error);
 }
 
 /* The comma keeps the file unless another delimiter suits it better. */
@@ -264,13 +241,13 @@ static bool read_first_row(Survey *survey, GError **error)
     if (result == BATCH_READ_END)
         return csv_header_columns(NULL, 0, &layout->found, error);
     if (result != BATCH_READ_ITEM)
-        return fail_at(survey, row.line, error);
+        return input_fail_at(survey->input, row.line, error);
     if (row.count > MAX_COLUMNS) {
         fail(error, "batch.data.parse", "the row has more than the limit of %d fields", MAX_COLUMNS);
-        return fail_at(survey, row.line, error);
+        return input_fail_at(survey->input, row.line, error);
     }
     if (survey->options->header)
-        return take_header(survey, &row, error) || fail_at(survey, row.line, error);
+        return take_header(survey, &row, error) || input_fail_at(survey->input, row.line, error);
     layout->hash = layout->width = row.count;
     go_to(survey, survey->top, &layout->dialect);
     return csv_header_columns(NULL, row.count, &layout->found, error);
@@ -295,8 +272,7 @@ static bool survey_file(Survey *survey, GError **error)
     CsvLayout *layout = survey->layout;
     const CsvOptions *options = survey->options;
     Trial trial;
-    if (!input_want(survey->input, 1, error) || !refuse_wide_text(survey, error) || !skip_top_lines(survey, error) ||
-        !choose_delimiter(survey, &trial, error))
+    if (!skip_top_lines(survey, error) || !choose_delimiter(survey, &trial, error))
         return false;
     layout->title_rows = trial.title_rows;
     go_to(survey, trial.place, &layout->dialect);

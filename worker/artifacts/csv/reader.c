@@ -1,133 +1,168 @@
-/* csvReader: a CsvTable, joined to the engine. */
-#include "common/path.h"
+/* csvReader: a delimited file's rows as typed records. */
+#include "worker/artifacts/file/reader.h"
+
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/csv/table.h"
-
-enum { PROGRESS_SPACING = 4096 };
+#include "worker/artifacts/csv/layout.h"
+#include "worker/artifacts/csv/splitter.h"
+#include "worker/artifacts/file/input_field.h"
 
 typedef struct {
-    CsvTable *table;
-    Arena shares;
-    InputSaved position;
-    uint64_t progress_due; /* at this size consumed */
-    bool titles_logged;
-} CsvReader;
+    CsvOptions options;
+    CsvLayout layout; /* of the open file */
+    CsvRows rows;
+    Notation notation;
+    BatchBytes null;
+} CsvTable;
 
-static const char *get_property(void *ctx, const char *name)
+static void table_free(void *self)
 {
-    return batch_property(ctx, name);
+    CsvTable *table = self;
+    csv_rows_clear(&table->rows);
+    csv_layout_clear(&table->layout);
+    csv_options_clear(&table->options);
+    g_free(table);
 }
 
-/* Raises the error, and frees it. */
-static bool raise_error(BatchContext *ctx, GError *error)
+static bool read_top(void *self, Input *input, FileTop *top, GError **error)
 {
-    builtin_fail(ctx, error);
-    g_error_free(error);
-    return false;
+    CsvTable *table = self;
+    CsvLayout *layout = &table->layout;
+    csv_layout_clear(layout);
+    if (!csv_layout_read(layout, &table->options, input, error))
+        return false;
+    top->layout = layout->hash;
+    if (layout->title_rows)
+        top->remark =
+            g_strdup_printf("passed over %" G_GUINT64_FORMAT " row%s above the header in line %" G_GUINT64_FORMAT,
+                            layout->title_rows, layout->title_rows == 1 ? "" : "s", layout->header_line);
+    /* Semicolons are the custom where the comma is the decimal separator, and there 1.234 is over a thousand. */
+    char separator = table->options.decimal_separator;
+    table->notation = (Notation){.decimal_separator = separator,
+                                 .point_may_group = !separator && layout->dialect.delimiter[0] == ';'};
+    return true;
 }
 
-static void *reader_create(BatchContext *ctx)
+static void start(void *self, Input *input)
 {
-    GError *error = NULL;
-    CsvTable *table = csv_table_new(get_property, ctx, &error);
-    if (!table) {
-        raise_error(ctx, error);
+    CsvTable *table = self;
+    csv_rows_start(&table->rows, input, &table->layout.dialect);
+}
+
+static bool skip_to(const void *self, Input *input, uint64_t offset, GError **error)
+{
+    const CsvTable *table = self;
+    return csv_skip_to(&table->layout.dialect, input, offset, error);
+}
+
+static bool check_width(const CsvTable *table, const CsvRow *row, GError **error)
+{
+    const CsvLayout *layout = &table->layout;
+    if (csv_layout_fits(layout, row))
+        return true;
+    size_t found = row->count - (row->count == layout->width);
+    const char *hint = "";
+    if (found > layout->width)
+        hint =
+            layout->width == 1 && !table->options.columns.count
+                ? "\nhint: If there are title lines above the header, set the property \"skip-lines\" or \"columns\"."
+                : "\nhint: A field that holds the delimiter must be in quotes.";
+    return fail(error, "batch.data.parse", "expected %zu field%s, found %zu%s", layout->width,
+                layout->width == 1 ? "" : "s", found, hint);
+}
+
+static inline bool is_null(const CsvTable *table, const CsvField *field)
+{
+    return table->null.data && field->size == table->null.size &&
+           memcmp(field->data, table->null.data, field->size) == 0;
+}
+
+static inline __attribute__((always_inline)) bool convert_field(CsvTable *table, const Column *column, CsvField field,
+                                                                BatchValue *value, GError **error)
+{
+    /* Quotes keep the marker as text, where there can be text. */
+    if (G_UNLIKELY(is_null(table, &field)) && !(field.quoted && column->type == BATCH_TEXT)) {
+        *value = (BatchValue){0};
+        return true;
+    }
+    if (field.escaped)
+        return field_parse(column, &table->notation, csv_field_text(&table->rows, &field), value, error);
+    return field_read(column, &table->notation, (BatchBytes){field.data, field.size}, value, error);
+}
+
+static inline void set_place(const CsvRow *row, BatchItem *item)
+{
+    item->line = (int64_t)row->line;
+    item->raw = row->raw;
+}
+
+G_GNUC_NO_INLINE static BatchRead read_any_row(CsvTable *table, BatchValue *values, BatchItem *item, GError **error)
+{
+    const CsvLayout *layout = &table->layout;
+    CsvRow row;
+    BatchRead result;
+    while ((result = csv_rows_next(&table->rows, &row, error)) == BATCH_READ_ITEM &&
+           csv_row_may_be_blank(&table->rows, row.raw.data) && csv_row_is_blank(&row, table->options.header))
+        table->rows.input->blank_rows++;
+    if (result != BATCH_READ_END && row.line)
+        set_place(&row, item);
+    if (result != BATCH_READ_ITEM)
+        return result;
+    if (!check_width(table, &row, error))
+        return BATCH_READ_BAD;
+    for (size_t i = 0; i < layout->columns->count; i++)
+        if (!convert_field(table, &layout->columns->items[i], row.fields[layout->fields[i]], &values[i], error))
+            return BATCH_READ_BAD;
+    return BATCH_READ_ITEM;
+}
+
+static BatchRead read_row(void *self, Input *input, BatchContext *ctx, BatchItem *item, GError **error)
+{
+    CsvTable *table = self;
+    const CsvLayout *layout = &table->layout;
+    BatchValue *values = batch_record(ctx, layout->columns->schema, &item->value);
+    CsvRow row;
+    const uint32_t *bounds = layout->terminated ? NULL : csv_rows_next_plain(&table->rows, layout->width, &row);
+    if (G_UNLIKELY(!bounds))
+        return read_any_row(table, values, item, error);
+    set_place(&row, item);
+    const char *base = table->rows.base;
+    const size_t *index = layout->fields;
+    for (const Column *column = layout->columns->items, *end = column + layout->columns->count; column < end;
+         column++, index++) {
+        CsvField field = csv_plain_field(&table->rows, base + bounds[*index] + 1, base + bounds[*index + 1]);
+        if (G_UNLIKELY(!convert_field(table, column, field, values++, error)))
+            return BATCH_READ_BAD;
+    }
+    return BATCH_READ_ITEM;
+}
+
+static void *create(BatchContext *ctx)
+{
+    CsvTable *table = g_new0(CsvTable, 1);
+    g_autoptr(GError) error = NULL;
+    if (!csv_options_parse(ctx, &table->options, &error)) {
+        table_free(table);
+        builtin_fail(ctx, error);
         return NULL;
     }
-    g_autofree char *path = path_resolve(table->options.file, NULL);
-    g_autofree char *columns = columns_describe(&table->options.columns);
-    batch_declare(ctx, BATCH_SOURCE, "file", path);
-    batch_declare(ctx, BATCH_SOURCE, "columns", columns);
-    CsvReader *reader = g_new0(CsvReader, 1);
-    reader->table = table;
-    return reader;
+    if (table->options.null)
+        table->null = (BatchBytes){table->options.null, strlen(table->options.null)};
+    return file_reader_new(ctx, &(FileFormat){.self = table,
+                                              .free = table_free,
+                                              .columns = &table->options.columns,
+                                              .top = read_top,
+                                              .start = start,
+                                              .read = read_row,
+                                              .skip_to = skip_to,
+                                              .blank = table->options.header ? ",;|" : NULL});
 }
 
-static void reader_destroy(void *self)
-{
-    CsvReader *reader = self;
-    csv_table_free(reader->table);
-    arena_clear(&reader->shares);
-    g_free(reader);
-}
-
-static void log_titles(CsvReader *reader, BatchContext *ctx)
-{
-    const CsvTable *table = reader->table;
-    uint64_t count = table->layout.title_rows;
-    if (count && !reader->titles_logged)
-        batch_log(ctx, "%s: passed over %" G_GUINT64_FORMAT " row%s above the header in line %" G_GUINT64_FORMAT,
-                  table->options.file, count, count == 1 ? "" : "s", table->layout.header_line);
-    reader->titles_logged = true;
-}
-
-static bool reader_open(void *self, BatchContext *ctx, const BatchValue *range, const BatchValue *position)
-{
-    CsvReader *reader = self;
-    GError *error = NULL;
-    if (!csv_table_open(reader->table, range, position, &error))
-        return raise_error(ctx, error);
-    reader->progress_due = 0;
-    if (range->type == BATCH_NULL || batch_attempt(ctx)->partition == 0)
-        log_titles(reader, ctx);
-    return true;
-}
-
-static void finish(const CsvTable *table, BatchContext *ctx)
-{
-    uint64_t count = table->input.blank_rows;
-    if (count)
-        batch_log(ctx, "%s: passed over %" G_GUINT64_FORMAT " blank row%s", table->options.file, count,
-                  count == 1 ? "" : "s");
-    batch_progress(ctx, 1);
-}
-
-static BatchRead reader_read(void *self, BatchContext *ctx, BatchItem *item)
-{
-    CsvTable *table = ((CsvReader *)self)->table;
-    GError *error = NULL;
-    BatchValue *values = batch_record(ctx, table->layout.columns->schema, &item->value);
-    BatchRead result = csv_table_read(table, values, item, &error);
-    if (G_LIKELY(result == BATCH_READ_ITEM))
-        return result;
-    item->value = (BatchValue){0};
-    if (result == BATCH_READ_END)
-        finish(table, ctx);
-    else
-        raise_error(ctx, error);
-    return result;
-}
-
-static bool reader_position(void *self, BatchContext *ctx, BatchValue *saved)
-{
-    CsvReader *reader = self;
-    InputPosition position = input_position(&reader->table->input);
-    *saved = input_position_save(&position, &reader->position);
-    if (position.size >= reader->progress_due) {
-        batch_progress(ctx, input_progress(&reader->table->input));
-        reader->progress_due = position.size + MIN(position.size / 64, PROGRESS_SPACING);
-    }
-    return true;
-}
-
-static bool reader_split(void *self, BatchContext *ctx, BatchSplit *split)
-{
-    CsvReader *reader = self;
-    GError *error = NULL;
-    return csv_table_split(reader->table, split, &reader->shares, &error) || raise_error(ctx, error);
-}
-
-/* There is no close: the file stays open until destroy, so that a rollback need not read it all again. */
 const BatchArtifact csv_reader = {
     .size = sizeof(BatchArtifact),
     .name = "csvReader",
     .properties = csv_reader_properties,
-    .create = reader_create,
-    .destroy = reader_destroy,
-    .reader = &(const BatchReader){.open = reader_open,
-                                   .read = reader_read,
-                                   .position = reader_position,
-                                   .split = reader_split,
-                                   .independent = true},
+    .create = create,
+    .destroy = file_reader_free,
+    .reader = &file_reader,
 };

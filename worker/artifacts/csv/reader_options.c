@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "worker/artifacts/file/input_file.h"
 
 static bool refuse(const char *name, const char *value, const char *wanted, GError **error)
 {
@@ -50,22 +49,20 @@ static bool parse_decimal_separator(const char *text, CsvOptions *options, GErro
            refuse("decimal-separator", text, "\".\" or \",\"", error);
 }
 
-bool csv_options_parse(CsvPropertyGetter get, void *source, CsvOptions *options, GError **error)
+bool csv_options_parse(BatchContext *ctx, CsvOptions *options, GError **error)
 {
-    const char *columns = get(source, "columns"), *delimiter = get(source, "delimiter"), *trim = get(source, "trim");
-    const char *comment = get(source, "comment"), *decimal_separator = get(source, "decimal-separator");
-    *options = (CsvOptions){.file = get(source, "file"),
-                            .encoding = get(source, "encoding"),
-                            .null = get(source, "null"),
-                            .header = is_word(get(source, "header"), "true"),
-                            .skip_lines = g_ascii_strtoull(get(source, "skip-lines"), NULL, 10),
-                            .dialect.trim = trim ? is_word(trim, "true") : columns != NULL,
-                            .delimiter_given = delimiter != NULL};
-    return parse_quote(get(source, "quote"), &options->dialect, error) &&
+    const char *columns = batch_property(ctx, "columns"), *delimiter = batch_property(ctx, "delimiter");
+    const char *comment = batch_property(ctx, "comment"), *decimal_separator = batch_property(ctx, "decimal-separator");
+    *options =
+        (CsvOptions){.null = batch_property(ctx, "null"),
+                     .header = batch_property_bool(ctx, "header"),
+                     .skip_lines = batch_property_count(ctx, "skip-lines", 0),
+                     .dialect.trim = batch_property(ctx, "trim") ? batch_property_bool(ctx, "trim") : columns != NULL,
+                     .delimiter_given = delimiter != NULL};
+    return parse_quote(batch_property(ctx, "quote"), &options->dialect, error) &&
            parse_delimiter(delimiter ? delimiter : ",", &options->dialect, error) &&
            (!comment || parse_comment(comment, &options->dialect, error)) &&
            (!decimal_separator || parse_decimal_separator(decimal_separator, options, error)) &&
-           (!options->encoding || input_encoding_check(options->encoding, error)) &&
            (!columns || columns_parse(columns, &options->columns, error));
 }
 

@@ -1,7 +1,9 @@
+#include "worker/artifacts/file/reader_properties.h"
+
 #include "worker/artifacts/catalog.h"
 
 const BatchProperty csv_reader_properties[] = {
-    {"file", BATCH_PROPERTY_PATH, true, NULL, "The file to read."},
+    FILE_READER_PROPERTIES,
     {"columns", BATCH_PROPERTY_TEXT, false, NULL,
      "The columns to read, such as \"id:int, name, base:decimal\". By default, every column as text."},
     {"header", BATCH_PROPERTY_BOOL, false, "true",
@@ -12,11 +14,9 @@ const BatchProperty csv_reader_properties[] = {
      "Whether spaces around fields are dropped. By default, only if columns is given."},
     {"null", BATCH_PROPERTY_TEXT, false, NULL, "The text of an unquoted field that stands for null."},
     {"quote", BATCH_PROPERTY_TEXT, false, "\"", "The character that encloses a field, or \"none\"."},
-    {"encoding", BATCH_PROPERTY_TEXT, false, NULL,
-     "The file's encoding, as iconv names it. By default UTF-8, or what a byte order mark says."},
     {"decimal-separator", BATCH_PROPERTY_TEXT, false, NULL,
      "\".\" or \",\". Once it is given, the other may group thousands."},
-    {"skip-lines", BATCH_PROPERTY_COUNT, false, "0", "How many lines at the top of the file to pass over."},
+    FILE_LINES_PROPERTIES,
     {"comment", BATCH_PROPERTY_TEXT, false, NULL, "Lines that start with this text are passed over."},
     {0},
 };

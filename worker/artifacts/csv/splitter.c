@@ -1,8 +1,6 @@
 /* Whether a line end is inside quotes depends on all before it, so a cut is found by scanning up to it. */
 #include "worker/artifacts/csv/splitter.h"
 
-#include "worker/artifacts/csv/scanner.h"
-
 /* Of a block at `next`. */
 static void pass_lines(Input *input, const CsvBlock *block, size_t size, const char *next)
 {
@@ -29,7 +27,7 @@ static bool stop_in_block(CsvScanner *scanner, Input *input, uint64_t distance)
     return false;
 }
 
-bool csv_skip_to(const void *dialect, Input *input, uint64_t offset, GError **error)
+bool csv_skip_to(const CsvDialect *dialect, Input *input, uint64_t offset, GError **error)
 {
     if (offset <= input_place(input).offset)
         return true;

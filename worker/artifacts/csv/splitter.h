@@ -1,6 +1,7 @@
 /* splitter.h: passes over rows without looking at their fields. */
 #pragma once
+#include "worker/artifacts/csv/scanner.h"
 #include "worker/artifacts/file/input.h"
 
-/* An InputFormat's skip_to, for a CsvDialect. */
-bool csv_skip_to(const void *dialect, Input *input, uint64_t offset, GError **error);
+/* As an InputFormat's skip_to. */
+bool csv_skip_to(const CsvDialect *dialect, Input *input, uint64_t offset, GError **error);

@@ -65,11 +65,6 @@ static void release_lent(Input *input)
     input->copies_released = true;
 }
 
-void input_init(Input *input, const char *name, const char *encoding)
-{
-    *input = (Input){.name = name, .encoding = encoding};
-}
-
 void input_clear(Input *input)
 {
     release_lent(input);
@@ -83,22 +78,52 @@ void input_clear(Input *input)
     input_file_free(input->file);
 }
 
-bool input_open(Input *input, GError **error)
+bool input_fail_at(const Input *input, uint64_t line, GError **error)
 {
-    InputFile *file = input_file_open(input->name, input->encoding, error);
+    if (line)
+        g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", input->name, line);
+    return false;
+}
+
+/* UTF-16 with no byte order mark can pass for UTF-8, with a NUL beside each letter. */
+static bool refuse_wide_text(const Input *input, GError **error)
+{
+    size_t size = MIN(input->end - input->next, 64), nuls = 0;
+    for (size_t i = 0; i < size; i++)
+        nuls += input->next[i] == '\0';
+    if (nuls < 2 || nuls < size / 4)
+        return true;
+    fail(error, "batch.data.parse",
+         "this is not %s text: it is full of NUL bytes\nhint: Set the property \"encoding\" to the file's own, such as "
+         "UTF-16LE.",
+         input_file_encoding(input->file));
+    return input_fail_at(input, 1, error);
+}
+
+bool input_open(Input *input, const char *name, GError **error)
+{
+    InputFile *file = input_file_open(name, &input->reading, error);
     if (!file)
         return false;
-    if (input->file && input_file_stamp(input->file) == input_file_stamp(file)) {
+    if (input->name == name && input_file_stamp(input->file) == input_file_stamp(file)) {
         input_file_free(file); /* the old one knows its way about the text */
     } else {
         input_file_free(input->file);
+        input->name = name;
         input->file = file;
+        input->line_ends = input_file_line_ends(file);
         input->snapshots[0].size = input->snapshots[1].size = 0;
     }
     if (!input->buffer)
         input->buffer = take_buffer(input, 0);
     input_seek(input, (InputPlace){.line = 1});
-    return true;
+    return input->reading.stored_bytes || (input_want(input, 1, error) && refuse_wide_text(input, error));
+}
+
+bool input_use_encoding(Input *input, const char *encoding, GError **error)
+{
+    input_seek(input, (InputPlace){.line = 1});
+    return input_file_suggest_encoding(input->file, encoding, error) || input_fail_at(input, 1, error);
 }
 
 void input_seek(Input *input, InputPlace place)

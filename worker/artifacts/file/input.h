@@ -19,15 +19,18 @@ typedef struct {
 } InputSnapshot;
 
 typedef struct {
-    /* A format moves `next` and `line` past each record, and sets `lent` when an item points into the window. */
+    /* A format moves `next` and `line` past each record. */
     const char *next, *end;
     uint64_t line;
     uint64_t blank_rows;
-    bool lent;
+    bool lent;      /* an item points into the window */
     bool exhausted; /* nothing follows `end` in this range */
 
-    const char *name, *encoding;
+    InputReading reading; /* set before the first file is opened */
+    const char *name;
     InputFile *file;
+    LineEnds line_ends;
+    bool lined; /* each record ends with a line end, or with the file */
 
     /* The rest is private. */
     uint64_t end_offset, limit;
@@ -42,12 +45,18 @@ typedef struct {
     InputSnapshot snapshots[2]; /* the newer one first */
 } Input;
 
-/* The strings are lent. */
-void input_init(Input *input, const char *name, const char *encoding);
+/* All zeros is an input with no file. */
 void input_clear(Input *input);
 
-/* Goes to the top of the file as it is now. It may be called again. */
-bool input_open(Input *input, GError **error);
+/* Goes to the top of that file as it is now. The name is lent. It may be called again. */
+bool input_open(Input *input, const char *name, GError **error);
+
+/* For a file that names its own encoding: goes back to the top, and decodes from that, unless the job or a byte order
+ * mark has named one. */
+bool input_use_encoding(Input *input, const char *encoding, GError **error);
+
+/* Puts the file's name and that line before the error's message, if the line is not 0. Always returns false. */
+bool input_fail_at(const Input *input, uint64_t line, GError **error);
 
 /* Goes anywhere, with an empty window. */
 void input_seek(Input *input, InputPlace place);
@@ -109,6 +118,18 @@ bool input_check_layout(const Input *input, uint64_t layout, const InputPosition
 static inline bool is_line_end(char byte)
 {
     return (byte == '\n') | (byte == '\r');
+}
+
+/* The same, for stored bytes too. */
+static inline bool input_ends_line(const Input *input, char byte)
+{
+    return (byte == '\r') | (byte == input->line_ends.feed) | (byte == input->line_ends.next_line);
+}
+
+/* Whether the record that was consumed last may have been only a start, because it had no line end. */
+static inline bool input_in_mid_line(const Input *input)
+{
+    return input->lined && !input_ends_line(input, input->next[-1]);
 }
 
 /* Given the first byte of a line end. */

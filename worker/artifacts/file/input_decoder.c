@@ -36,6 +36,12 @@ static size_t unit_of(const char *encoding)
     return two > one ? two - one : 1;
 }
 
+bool encoding_is_ebcdic(const char *encoding)
+{
+    g_autofree char *space = g_convert(" ", 1, encoding, "UTF-8", NULL, NULL, NULL);
+    return space && *space == EBCDIC_SPACE;
+}
+
 Decoder *decoder_new(const char *encoding, GError **error)
 {
     /* A suffix such as //IGNORE would drop bytes without a word. */

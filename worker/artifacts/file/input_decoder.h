@@ -5,6 +5,10 @@
 
 typedef struct Decoder Decoder;
 
+enum { EBCDIC_NEXT_LINE = 0x15, EBCDIC_LINE_FEED = 0x25, EBCDIC_SPACE = 0x40 };
+
+bool encoding_is_ebcdic(const char *encoding);
+
 /* Fails with batch.config. */
 Decoder *decoder_new(const char *encoding, GError **error);
 void decoder_free(Decoder *decoder);

@@ -14,6 +14,7 @@ enum { STORED_BLOCK = 64 * 1024, ENTRY_SPACING = 256 * 1024 };
 
 struct InputFile {
     const char *name, *encoding;
+    const InputReading *reading;
     int fd;
     uint64_t stamp, stored_size;
     uint64_t mark_size; /* of the byte order mark */
@@ -37,7 +38,7 @@ static const Signature byte_order_marks[] = {
 };
 
 static const Signature other_formats[] = {
-    {"\x1f\x8b", 2, "compressed with gzip"},
+    {"\x1f\x8b\x08", 3, "compressed with gzip"},
     {"\x28\xb5\x2f\xfd", 4, "compressed with zstd"},
     {"\xfd\x37zXZ", 5, "compressed with xz"},
     {"BZh91AY&SY", 10, "compressed with bzip2"},
@@ -122,22 +123,37 @@ static bool inspect_head(InputFile *file, GError **error)
         return fail(error, "batch.io", "cannot read \"%s\": it is %s\nhint: Unpack it, or save it as plain text.",
                     file->name, format->meaning);
     const Signature *mark = find_signature(byte_order_marks, head, size);
-    if (mark) {
+    /* Packed digits may look like one. */
+    if (mark && (!file->reading->record_length || is_utf8(file->encoding))) {
         file->encoding = mark->meaning;
         file->mark_size = mark->size;
     }
     return true;
 }
 
-InputFile *input_file_open(const char *name, const char *encoding, GError **error)
+static bool choose_decoder(InputFile *file, GError **error)
+{
+    return file->reading->stored_bytes || is_utf8(file->encoding) ||
+           (file->decoder = decoder_new(file->encoding, error));
+}
+
+bool input_file_suggest_encoding(InputFile *file, const char *encoding, GError **error)
+{
+    if (file->reading->encoding || file->mark_size || file->decoder)
+        return true;
+    file->encoding = g_intern_string(encoding);
+    return choose_decoder(file, error);
+}
+
+InputFile *input_file_open(const char *name, const InputReading *reading, GError **error)
 {
     InputFile *file = g_new(InputFile, 1);
     *file = (InputFile){.name = name,
-                        .encoding = encoding ? encoding : "UTF-8",
+                        .reading = reading,
+                        .encoding = reading->encoding ? reading->encoding : "UTF-8",
                         .entries = g_array_new(FALSE, FALSE, sizeof(InputEntry)),
                         .block = g_string_new(NULL)};
-    if (!open_stored(file, error) || !inspect_head(file, error) ||
-        (!is_utf8(file->encoding) && !(file->decoder = decoder_new(file->encoding, error)))) {
+    if (!open_stored(file, error) || !inspect_head(file, error) || !choose_decoder(file, error)) {
         input_file_free(file);
         return NULL;
     }
@@ -229,6 +245,12 @@ uint64_t input_file_stamp(const InputFile *file)
 const char *input_file_encoding(const InputFile *file)
 {
     return file->encoding;
+}
+
+LineEnds input_file_line_ends(const InputFile *file)
+{
+    bool ebcdic = file->reading->stored_bytes && !is_utf8(file->encoding) && encoding_is_ebcdic(file->encoding);
+    return ebcdic ? (LineEnds){EBCDIC_LINE_FEED, EBCDIC_NEXT_LINE, EBCDIC_SPACE} : (LineEnds){'\n', '\n', ' '};
 }
 
 uint64_t input_file_size(const InputFile *file)

@@ -11,12 +11,27 @@ typedef struct {
     uint64_t stored, text;
 } InputEntry;
 
+/* How files are to be read. */
+typedef struct {
+    const char *encoding; /* UTF-8 if NULL; a byte order mark overrules it */
+    bool stored_bytes;    /* the text is not decoded */
+    size_t record_length; /* of each line, which then has no line end; or 0 */
+} InputReading;
+
+/* The bytes for these, in a file's text. They are ASCII's, unless that is undecoded EBCDIC. CR is the same in both. */
+typedef struct {
+    char feed, next_line, space;
+} LineEnds;
+
 /* Fails with batch.config if iconv does not know the name. */
 bool input_encoding_check(const char *encoding, GError **error);
 
-/* A byte order mark overrules the encoding, which is UTF-8 if NULL. Both strings are lent. */
-InputFile *input_file_open(const char *name, const char *encoding, GError **error);
+/* Both are lent. */
+InputFile *input_file_open(const char *name, const InputReading *reading, GError **error);
 void input_file_free(InputFile *file);
+
+/* Decodes from that encoding instead, unless the job or a byte order mark has named one. Fails with batch.config. */
+bool input_file_suggest_encoding(InputFile *file, const char *encoding, GError **error);
 
 /* Gives fewer bytes than `size` only at the end. What the encoding does not define comes out as bytes that are not
  * UTF-8. Fails if the file has changed since it was opened. */
@@ -26,6 +41,7 @@ bool input_file_read(InputFile *file, uint64_t offset, char *room, size_t size, 
 uint64_t input_file_stamp(const InputFile *file);
 
 const char *input_file_encoding(const InputFile *file);
+LineEnds input_file_line_ends(const InputFile *file);
 
 /* Of the text: exact for UTF-8, and otherwise judged by what has been read. */
 uint64_t input_file_size(const InputFile *file);

@@ -74,7 +74,7 @@ static bool pass_part(Search *search, const InputPart *part)
         return false;
     /* Others add one. */
     bool ended = true;
-    return (is_line_end(input->next[-1]) || input_skip_to_end(input, &ended, &search->error)) && ended;
+    return (!input_in_mid_line(input) || input_skip_to_end(input, &ended, &search->error)) && ended;
 }
 
 static bool try_run(Search *search, Run *run, InputPlace start)

@@ -30,7 +30,7 @@ bool input_skip_to_end(Input *input, bool *ended, GError **error)
         if (!input_want(input, 1, error))
             return false;
         *ended = input->next == input->end;
-        if (*ended || !is_line_end(*input->next))
+        if (*ended || !input_ends_line(input, *input->next))
             return true;
     }
 }
@@ -80,7 +80,7 @@ static bool pass_consumed(Input *input, const InputRange *range, const InputPosi
     bool same = input_place(input).offset == range->start.offset + position->size &&
                 hasher_digest(&input->hasher) == position->hash;
     /* A last row with no line end may have gained one from an editor. Anything else could be more of that row. */
-    if (same && !is_line_end(input->next[-1]) && !input_skip_to_end(input, &same, error))
+    if (same && input_in_mid_line(input) && !input_skip_to_end(input, &same, error))
         return false;
     return same || input_fail_changed(input, range->start.line, position, error);
 }
