@@ -16,7 +16,7 @@ PREFIX ?= /usr/local
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2 -fno-tree-slp-vectorize) -g
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
-PACKAGES := glib-2.0 libczmq libzmq libprotobuf-c libxml-2.0 hiredis libsodium luajit sqlite3 libxxhash yajl zlib libzstd
+PACKAGES := glib-2.0 libczmq libzmq libprotobuf-c libxml-2.0 hiredis libsodium luajit sqlite3 libxxhash yajl zlib libzstd libsystemd
 # Loaded on first use, because linking them slows the start of every process.
 LAZY_PACKAGES := libpq libcurl libarchive libmicrohttpd
 # Asked once, by the first recipe that needs it: before that, the packages may not be installed.

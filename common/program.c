@@ -13,8 +13,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "common/limits.h"
-#include "common/mask.h"
+#include "common/log.h"
 
 void program_init(const char *name)
 {
@@ -42,39 +41,11 @@ void program_read_environment(const GOptionEntry *options)
     }
 }
 
-void program_parse_options(int argc, char **argv, const char *summary, const GOptionEntry *options)
-{
-    gboolean version = false;
-    const GOptionEntry common[] = {{"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL}, {0}};
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, summary);
-    g_option_context_set_description(context, "Each option can also come from the environment: --key is BATCH_KEY.");
-    g_option_context_add_main_entries(context, options, NULL);
-    g_option_context_add_main_entries(context, common, NULL);
-    g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(context, &argc, &argv, &error))
-        program_exit(EXIT_USAGE, "%s", error->message);
-    if (argc > 1)
-        program_exit(EXIT_USAGE, "unexpected argument \"%s\"", argv[1]);
-    if (version) {
-        g_print("%s %s\n", g_get_prgname(), BATCHYARD_VERSION);
-        exit(EXIT_SUCCESS);
-    }
-    program_read_environment(options);
-}
-
-G_GNUC_PRINTF(2, 0) static void print_masked(const char *prefix, const char *format, va_list arguments)
-{
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    mask_field(&message, NULL);
-    (void)fprintf(stderr, "%s%s: %s\n", prefix, g_get_prgname(), message);
-}
-
 void program_exit(int code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_masked("", format, arguments);
+    log_write(LOG_LEVEL_FATAL, format, arguments);
     va_end(arguments);
     /* Without the handlers that czmq registers, which would wait for sockets that are still open. */
     (void)fflush(stdout);
@@ -83,11 +54,17 @@ void program_exit(int code, const char *format, ...)
 
 void program_log(const char *format, ...)
 {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *time = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S.%fZ ");
     va_list arguments;
     va_start(arguments, format);
-    print_masked(time, format, arguments);
+    log_write(LOG_LEVEL_INFO, format, arguments);
+    va_end(arguments);
+}
+
+void program_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_write(LOG_LEVEL_WARNING, format, arguments);
     va_end(arguments);
 }
 
@@ -119,7 +96,7 @@ char **program_clean_environment(void)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (char **variable = environ; *variable; variable++)
-        if (!g_str_has_prefix(*variable, "BATCH_"))
+        if (!g_str_has_prefix(*variable, "BATCH_") && !g_str_has_prefix(*variable, "NOTIFY_SOCKET="))
             g_strv_builder_add(kept, *variable);
     return g_strv_builder_end(kept);
 }

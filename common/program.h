@@ -14,14 +14,12 @@ void program_init(const char *name);
  * G_OPTION_ARG_FILENAME), comma-separated lists of them, or flags. */
 void program_read_environment(const GOptionEntry *options);
 
-/* A daemon's whole command line. Answers --help and --version, and exits on a mistake. */
-void program_parse_options(int argc, char **argv, const char *summary, const GOptionEntry *options);
-
 /* Prints the message on stderr, and exits. */
 G_GNUC_NORETURN void program_exit(int code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* One line on stderr, with the time. Passwords in URLs are masked. */
+/* One line of the log. A warning is something that an operator may have to mend. */
 void program_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void program_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Blocks SIGINT, SIGTERM and SIGCHLD, and returns a descriptor that gives them. Call it before any thread starts. */
 int program_watch_signals(void);
@@ -32,7 +30,7 @@ int program_next_signal(int signals);
 /* The path of one of our programs, which are installed side by side. */
 char *program_sibling(const char *name);
 
-/* The environment without our own BATCH_* options, for starting one of our programs. */
+/* The environment without our own BATCH_* options and our line to systemd, for starting one of our programs. */
 char **program_clean_environment(void);
 
 typedef struct {

@@ -1,11 +1,14 @@
 /* batch-coordinator */
 #include <stdlib.h>
 
+#include "common/daemon.h"
 #include "common/error.h"
 #include "common/program.h"
 #include "coordinator/server.h"
 
 enum { DEFAULT_LEASE = 10000, SHORTEST_LEASE = 100, LONGEST_LEASE = 24 * 60 * 60 * 1000 };
+
+static const char summary[] = "Walks the jobs of a Batchyard cluster, and hands their work to workers.";
 
 static char *listen_at, *redis, *key_file, *lease, *idle_exit;
 static gboolean local;
@@ -20,9 +23,9 @@ static const GOptionEntry entries[] = {
     {0},
 };
 
-static bool read_options(ServerOptions *options, GError **error)
+static bool read_options(ServerOptions *options, const char *health_socket, GError **error)
 {
-    *options = (ServerOptions){listen_at, redis, key_file, .lease = DEFAULT_LEASE, .local = local};
+    *options = (ServerOptions){listen_at, redis, key_file, health_socket, .lease = DEFAULT_LEASE, .local = local};
     const char *missing = !listen_at ? "--listen" : !redis ? "--redis" : !key_file ? "--key" : NULL;
     if (missing)
         return fail(error, "batch.config",
@@ -43,11 +46,10 @@ static bool read_options(ServerOptions *options, GError **error)
 int main(int argc, char **argv)
 {
     program_init("batch-coordinator");
-    program_parse_options(argc, argv, "Walks the jobs of a Batchyard cluster, and hands their work to workers.",
-                          entries);
+    const char *health_socket = daemon_parse_options(argc, argv, summary, entries);
     static ServerOptions options;
     g_autoptr(GError) error = NULL;
-    if (!read_options(&options, &error) || !server_run(&options, &error))
-        program_exit(g_str_equal(error_class(error), "batch.config") ? EXIT_USAGE : EXIT_FAILURE, "%s", error->message);
+    if (!read_options(&options, health_socket, &error) || !server_run(&options, &error))
+        daemon_fail(error);
     return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "common/log.h"
 #include "common/program.h"
 
 enum { RESTART_INTERVAL = 500 };
@@ -25,14 +26,14 @@ void resident_ensure(Resident *resident, Millis now)
     g_auto(GStrv) environment = program_clean_environment();
     /* Every coordinator's has the same name, so that it takes the place of its predecessor's at once. */
     Spawn spawn = {.argv = (const char *[]){program, "--resident", "--slots=0", "--name=(coordinator)", "--coordinator",
-                                            endpoint, "--key", resident->key_file, NULL},
+                                            endpoint, "--key", resident->key_file, "--log-format", log_format(), NULL},
                    .environment = environment,
                    .output = -1,
                    .own_session = true,
                    .dies_with_us = true};
     g_autoptr(GError) error = NULL;
     if (!program_spawn(&spawn, &resident->pid, &error))
-        program_log("cannot start a worker for job-scoped artifacts: %s", error->message);
+        program_warn("cannot start a worker for job-scoped artifacts: %s", error->message);
 }
 
 void resident_reap(Resident *resident)

@@ -5,6 +5,7 @@
 
 #include "common/collections.h"
 #include "common/error.h"
+#include "common/health.h"
 #include "common/link.h"
 #include "common/mask.h"
 #include "common/program.h"
@@ -26,6 +27,7 @@ typedef struct {
     Gate gate;
     Callers callers;
     Resident resident;
+    Health health;
     int signals;
     Repository *repository;
     bool errand_out;
@@ -33,7 +35,7 @@ typedef struct {
     GArray *early;   /* arrivals that wait a moment for us to lead */
     char *situation; /* why we do not, as last logged */
     Millis renewed_at, next_bid, next_tick, last_busy, waiting_since;
-    bool lacks_replica, done;
+    bool reaches_redis, lacks_replica, done;
     GError *fatal;
 } Server;
 
@@ -93,7 +95,7 @@ static void stand_by(Server *server, const char *why)
         server->waiting_since = clock_monotonic();
     if (server->core || !is_eager(server)) {
         if (g_strcmp0(server->situation, why) != 0)
-            program_log("%s", why);
+            (server->reaches_redis ? program_log : program_warn)("%s", why);
         set_string(&server->situation, why);
         mask_field(&server->situation, NULL);
     }
@@ -110,9 +112,10 @@ static void send_letters(Server *server, GPtrArray *letters)
 
 static void heed_replica(Server *server, Errand *errand)
 {
-    if (server->lacks_replica == errand->replicated)
-        program_log(errand->replicated ? "a replica of Redis is in step again"
-                                       : "no replica of Redis is in step; batchlets and plain writers wait for one");
+    if (server->lacks_replica && errand->replicated)
+        program_log("a replica of Redis is in step again");
+    else if (!server->lacks_replica && !errand->replicated)
+        program_warn("no replica of Redis is in step; batchlets and plain writers wait for one");
     server->lacks_replica = !errand->replicated;
     GPtrArray *letters = errand->effects.letters;
     for (guint i = letters->len; server->lacks_replica && i-- > 0;)
@@ -126,6 +129,7 @@ static void finish_errand(Server *server)
     if (!errand)
         return;
     server->errand_out = false;
+    server->reaches_redis = !errand->error;
     if (errand->error && !g_str_equal(error_class(errand->error), "batch.transient")) {
         server->fatal = g_steal_pointer(&errand->error);
     } else if (errand->error) {
@@ -222,6 +226,14 @@ static void serve_signals(Server *server)
     }
 }
 
+/* Silent until the first bid has an outcome, so that a Redis which we refuse fails the start. */
+static void report_health(Server *server)
+{
+    const char *status = server->core ? "leading" : server->situation;
+    if (status && !server->fatal)
+        health_report(&server->health, server->reaches_redis, status, clock_monotonic());
+}
+
 static void turn(Server *server)
 {
     zsock_t *authenticator = server->gate.authenticator;
@@ -247,6 +259,7 @@ static void turn(Server *server)
         serve_as_standby(server);
     if (!server->fatal)
         gate_follow_key(&server->gate, clock_monotonic(), &server->fatal);
+    report_health(server);
     Millis idle_exit = server->options->idle_exit;
     server->done |= idle_exit && server->core && clock_monotonic() - server->last_busy >= idle_exit;
 }
@@ -289,12 +302,14 @@ bool server_run(const ServerOptions *options, GError **error)
     Redis *redis = redis_new(options->redis, MAX(options->lease, LEAST_REDIS_TIMEOUT), error);
     if (!redis)
         return false;
-    bool open = gate_open(&server.gate, options->listen, options->key, error);
+    bool open = health_open(&server.health, options->health_socket, error) &&
+                gate_open(&server.gate, options->listen, options->key, error);
     if (open)
         serve(&server, redis);
     else
         redis_free(redis);
     gate_close(&server.gate);
+    health_close(&server.health);
     if (server.fatal)
         g_propagate_error(error, server.fatal);
     return open && !server.fatal;

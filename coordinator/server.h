@@ -5,6 +5,7 @@
 
 typedef struct {
     const char *listen, *redis, *key_file;
+    const char *health_socket; /* or NULL */
     Key *key;
     Millis lease;
     Millis idle_exit; /* 0: never */

@@ -23,6 +23,7 @@ needs='
     libprotobuf-c-dev     all                           library  libprotobuf-c
     libsodium-dev         all                           library  libsodium
     libsqlite3-dev        all                           library  sqlite3
+    libsystemd-dev        all                           library  libsystemd
     libxml2-dev           all                           library  libxml-2.0
     libxxhash-dev         all                           library  libxxhash
     libyajl-dev           all                           library  yajl

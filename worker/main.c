@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/daemon.h"
 #include "common/error.h"
 #include "common/executor_process.h"
 #include "common/program.h"
@@ -9,6 +10,8 @@
 #include "worker/supervisor.h"
 
 enum { MOST_SLOTS = 4096 };
+
+static const char summary[] = "Runs the steps and partitions that a Batchyard coordinator sends.";
 
 static char *coordinator, *key_file, *slots, *name, *idle_exit, *scratch;
 static char **labels;
@@ -56,10 +59,10 @@ int main(int argc, char **argv)
     if (argc == 2 && g_str_equal(argv[1], EXECUTOR_ARGUMENT))
         return executor_main();
 
-    program_parse_options(argc, argv, "Runs the steps and partitions that a Batchyard coordinator sends.", entries);
     static WorkerOptions options;
+    options.health_socket = daemon_parse_options(argc, argv, summary, entries);
     g_autoptr(GError) error = NULL;
     if (!read_options(&options, &error) || !supervisor_run(&options, &error))
-        program_exit(g_str_equal(error_class(error), "batch.config") ? EXIT_USAGE : EXIT_FAILURE, "%s", error->message);
+        daemon_fail(error);
     return EXIT_SUCCESS;
 }

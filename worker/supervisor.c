@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/error.h"
+#include "common/health.h"
 #include "common/limits.h"
 #include "common/link.h"
 #include "common/program.h"
@@ -14,12 +15,13 @@ enum { ASSUMED_LEASE = 2000, LONGEST_POLL = 250, KEY_COMPLAINT_INTERVAL = 30000 
 typedef struct {
     const WorkerOptions *options;
     GPtrArray *links;
+    Health health;
     int signals;
     Attempts attempts;
     uint64_t session;
     Millis lease, last_heard, last_heartbeat, last_busy, last_complaint, last_key_check;
     int64_t started;
-    bool draining, done;
+    bool signalled, draining, done;
     char *dismissal;
 } Supervisor;
 
@@ -44,7 +46,7 @@ static void send_heartbeat(Supervisor *supervisor, Millis now)
     heartbeat.labels = options->labels;
     heartbeat.n_labels = options->labels ? g_strv_length(options->labels) : 0;
     heartbeat.resident = options->resident;
-    heartbeat.draining = supervisor->draining;
+    heartbeat.draining = supervisor->draining || supervisor->done;
     heartbeat.leaving = supervisor->done;
     heartbeat.started = supervisor->started;
     FromWorker message = FROM_WORKER__INIT;
@@ -80,7 +82,7 @@ static void serve_link(Supervisor *supervisor, Link *link, Millis now)
         if (event == LINK_UP)
             send_heartbeat(supervisor, now);
         if (event == LINK_KEY_REFUSED && now - supervisor->last_complaint > KEY_COMPLAINT_INTERVAL) {
-            program_log("%s does not accept this key, or is not a coordinator", link->endpoint);
+            program_warn("%s does not accept this key, or is not a coordinator", link->endpoint);
             supervisor->last_complaint = now;
         }
     }
@@ -93,12 +95,12 @@ static void serve_signals(Supervisor *supervisor, Millis now)
     for (int number = 0; (number = program_next_signal(supervisor->signals));) {
         if (number == SIGCHLD) {
             attempts_reap(&supervisor->attempts);
-        } else if (supervisor->draining) {
+        } else if (supervisor->signalled) {
             supervisor->done = true;
         } else {
             if (supervisor->attempts.all->len)
                 program_log("finishing %u tasks; a second signal ends them", supervisor->attempts.all->len);
-            supervisor->draining = true;
+            supervisor->signalled = supervisor->draining = true;
             send_heartbeat(supervisor, now);
         }
     }
@@ -138,7 +140,7 @@ static void keep_time(Supervisor *supervisor, Millis now)
 {
     Attempts *attempts = &supervisor->attempts;
     if (!attempts->paused && now - supervisor->last_heard > supervisor->lease) {
-        program_log("no coordinator answers; pausing until one does");
+        program_warn("no coordinator answers; pausing until one does");
         attempts_set_paused(attempts, true);
     }
     attempts_sweep(attempts, now, supervisor->lease);
@@ -150,6 +152,13 @@ static void keep_time(Supervisor *supervisor, Millis now)
         (idle_exit && now - supervisor->last_busy >= idle_exit) || (supervisor->draining && attempts->all->len == 0);
     if (now >= next_heartbeat(supervisor, now))
         send_heartbeat(supervisor, now);
+}
+
+static void report_health(Supervisor *supervisor, Millis now)
+{
+    bool paused = supervisor->attempts.paused;
+    const char *status = paused ? "waiting for a coordinator" : supervisor->draining ? "draining" : "taking work";
+    health_report(&supervisor->health, !paused, status, now);
 }
 
 static void watch(GArray *items, void *socket, int fd, short events)
@@ -192,6 +201,7 @@ static void turn(Supervisor *supervisor, GArray *items)
     if (ready[items->len - 1].revents)
         serve_signals(supervisor, now);
     keep_time(supervisor, now);
+    report_health(supervisor, now);
 }
 
 static void serve(Supervisor *supervisor)
@@ -219,9 +229,12 @@ bool supervisor_run(const WorkerOptions *options, GError **error)
                              .last_key_check = now,
                              .last_complaint = now - KEY_COMPLAINT_INTERVAL - 1};
     sockets_init();
-    Bundles *bundles = open_links(&supervisor, error) ? bundles_new(options->scratch, error) : NULL;
-    if (!bundles)
+    bool open = health_open(&supervisor.health, options->health_socket, error) && open_links(&supervisor, error);
+    Bundles *bundles = open ? bundles_new(options->scratch, error) : NULL;
+    if (!bundles) {
+        health_close(&supervisor.health);
         return false;
+    }
     supervisor.attempts = (Attempts){.worker_name = options->name,
                                      .all = g_ptr_array_new(),
                                      .taken = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
@@ -232,6 +245,7 @@ bool supervisor_run(const WorkerOptions *options, GError **error)
                                      .send_data = &supervisor};
     serve(&supervisor);
     attempts_clear(&supervisor.attempts);
+    health_close(&supervisor.health);
     g_autofree char *dismissal = supervisor.dismissal;
     return !dismissal || fail(error, "batch.refused", "%s", dismissal);
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool resident;
     Millis idle_exit; /* 0: never */
     const char *scratch;
+    const char *health_socket; /* or NULL */
 } WorkerOptions;
 
 /* Returns when the worker leaves, or fails if it cannot start or is dismissed. */

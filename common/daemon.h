@@ -1,0 +1,10 @@
+/* daemon.h: the command line that batch-coordinator and batch-worker have in common. */
+#pragma once
+#include <glib.h>
+
+/* Reads the whole command line, and then the environment. Answers --help, --version and --probe, and exits on a
+ * mistake. Returns --health-socket, or NULL. */
+const char *daemon_parse_options(int argc, char **argv, const char *summary, const GOptionEntry *options);
+
+/* Prints the error, and exits with the code for its class. */
+G_GNUC_NORETURN void daemon_fail(const GError *error);
