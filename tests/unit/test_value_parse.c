@@ -163,6 +163,8 @@ static void test_columns(void)
         {"a,,b", "column 2 has no name"},
         {"a, a:int", "\"a\" is named twice"},
         {"a:int(3)", "takes nothing in parentheses"},
+        {"a:packed(2)", "for fixed-width files"},
+        {"a:decimal(9,2)", "the number of places"},
         {"a:date(dd.MM.yyyy)", "Write it like"},
         {"\"a, b", "do not enclose"},
     };

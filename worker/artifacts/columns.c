@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/decimal.h"
 #include "common/error.h"
 #include "common/value.h"
 
@@ -9,6 +10,9 @@ static const char *const type_names[] = {
     [BATCH_BOOL] = "bool", [BATCH_INT] = "int",   [BATCH_FLOAT] = "float",         [BATCH_DECIMAL] = "decimal",
     [BATCH_DATE] = "date", [BATCH_TEXT] = "text", [BATCH_TIMESTAMP] = "timestamp",
 };
+
+static const char *const storage_names[] = {
+    [STORED_IMPLIED] = "decimal", [STORED_PACKED] = "packed", [STORED_ZONED] = "zoned"};
 
 static const char *skip_spaces(const char *text)
 {
@@ -53,10 +57,29 @@ static bool parse_format(Column *column, const char *text, GError **error)
     return true;
 }
 
+/* `text` is what stands from the parenthesis on, or NULL. */
+static bool parse_places(Column *column, Storage storage, const char *text, GError **error)
+{
+    guint64 places = 0;
+    g_autofree char *inside = text && g_str_has_suffix(text, ")") ? g_strndup(text + 1, strlen(text) - 2) : NULL;
+    if (text && !(inside && g_ascii_string_to_unsigned(g_strstrip(inside), 10, 0, DECIMAL_MAX_DIGITS, &places, NULL)))
+        return fail(error, "batch.config",
+                    "\"%s\" has the type %s%s\nhint: The parentheses hold the number of places, as in %s(2).",
+                    column->name, storage_names[storage], text, storage_names[storage]);
+    column->type = BATCH_DECIMAL;
+    column->typed = true;
+    column->storage = storage;
+    column->places = (uint8_t)places;
+    return true;
+}
+
 static bool parse_type(Column *column, const char *text, GError **error)
 {
     const char *format = strchr(text, '(');
     g_autofree char *name = g_strchomp(g_strndup(text, strcspn(text, "(")));
+    for (Storage storage = format ? STORED_IMPLIED : STORED_PACKED; storage <= STORED_ZONED; storage++)
+        if (g_ascii_strcasecmp(name, storage_names[storage]) == 0)
+            return parse_places(column, storage, format, error);
     for (size_t type = 0; type < G_N_ELEMENTS(type_names); type++)
         if (type_names[type] && g_ascii_strcasecmp(name, type_names[type]) == 0) {
             column->type = (BatchType)type;
@@ -103,14 +126,35 @@ static bool parse_list(const char *text, Columns *columns, GError **error)
     return true;
 }
 
-bool columns_parse(const char *text, Columns *columns, GError **error)
+static bool are_plain(const Columns *columns, GError **error)
+{
+    for (const Column *column = columns->items; column < columns->items + columns->count; column++)
+        if (column->storage != STORED_PLAIN)
+            return fail(error, "batch.config",
+                        "\"%s\" has the type %s(%d), which is for fixed-width files\n"
+                        "hint: Write decimal, which keeps the places that each value has.",
+                        column->name, storage_names[column->storage], column->places);
+    return true;
+}
+
+/* Always returns false. */
+static bool give_up(const char *property, Columns *columns, GError **error)
+{
+    columns_clear(columns);
+    g_prefix_error(error, "in the property \"%s\", ", property);
+    return false;
+}
+
+bool columns_parse_fixed(const char *property, const char *text, Columns *columns, GError **error)
 {
     *columns = (Columns){0};
-    if (parse_list(text, columns, error))
-        return true;
-    columns_clear(columns);
-    g_prefix_error(error, "in the property \"columns\", ");
-    return false;
+    return parse_list(text, columns, error) || give_up(property, columns, error);
+}
+
+bool columns_parse(const char *text, Columns *columns, GError **error)
+{
+    return columns_parse_fixed("columns", text, columns, error) &&
+           (are_plain(columns, error) || give_up("columns", columns, error));
 }
 
 void columns_clear(Columns *columns)
@@ -126,7 +170,11 @@ char *columns_describe(const Columns *columns)
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < columns->count; i++) {
         const Column *column = &columns->items[i];
-        g_string_append_printf(text, "%s%s:%s", i ? ", " : "", column->name, type_names[column->type]);
+        g_string_append_printf(text, "%s%s:", i ? ", " : "", column->name);
+        if (column->storage == STORED_PLAIN)
+            g_string_append(text, type_names[column->type]);
+        else
+            g_string_append_printf(text, "%s(%d)", storage_names[column->storage], column->places);
         if (column->format)
             g_string_append_printf(text, "(%s)", column->format);
     }

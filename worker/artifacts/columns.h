@@ -4,11 +4,16 @@
 
 #include "common/value_type.h"
 
+/* How a fixed-width file holds a decimal. All but the first leave out the point. */
+typedef enum { STORED_PLAIN, STORED_IMPLIED, STORED_PACKED, STORED_ZONED } Storage;
+
 typedef struct {
     const char *name; /* interned */
     BatchType type;
     bool typed;   /* false if the list names no type, which leaves it BATCH_TEXT */
     char *format; /* of a date or timestamp, as strftime spells it; or NULL */
+    Storage storage;
+    uint8_t places; /* after the point that is left out */
 } Column;
 
 /* All zeros is no columns. */
@@ -20,6 +25,10 @@ typedef struct {
 
 /* Fails with batch.config, and then leaves no columns. */
 bool columns_parse(const char *text, Columns *columns, GError **error);
+
+/* The same for a fixed-width file's property of that name, which may also hold decimal(2), packed(2) and zoned(2). */
+bool columns_parse_fixed(const char *property, const char *text, Columns *columns, GError **error);
+
 void columns_clear(Columns *columns);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Columns, columns_clear)
 
