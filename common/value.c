@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/decimal.h"
 #include "common/error.h"
 #include "common/limits.h"
 #include "common/message.h"
@@ -60,6 +61,31 @@ const char *value_type_name(BatchType type)
         [BATCH_RECORD] = "a record",
     };
     return names[type];
+}
+
+static bool members_equal(const BatchValue *left, const BatchValue *right)
+{
+    if (left->length != right->length || (left->type == BATCH_RECORD && left->as.many.schema != right->as.many.schema))
+        return false;
+    for (size_t i = 0; i < left->length; i++)
+        if (!value_equal(&left->as.many.values[i], &right->as.many.values[i]))
+            return false;
+    return true;
+}
+
+bool value_equal(const BatchValue *left, const BatchValue *right)
+{
+    bool exact = (left->type == BATCH_INT || left->type == BATCH_DECIMAL) &&
+                 (right->type == BATCH_INT || right->type == BATCH_DECIMAL);
+    if (exact && (left->type == BATCH_DECIMAL || right->type == BATCH_DECIMAL))
+        return decimal_compare(left, right) == 0;
+    if (left->type != right->type)
+        return false;
+    if (left->type == BATCH_TEXT || left->type == BATCH_BYTES)
+        return left->length == right->length && (!left->length || !memcmp(left->as.text, right->as.text, left->length));
+    if (value_is_container(left))
+        return members_equal(left, right);
+    return left->type == BATCH_NULL || left->as.integer == right->as.integer;
 }
 
 BatchValue value_copy(Arena *arena, const BatchValue *value)

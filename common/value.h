@@ -27,6 +27,9 @@ const char *name_intern(const char *name);
 /* As a message names it: "text", "a decimal"... */
 const char *value_type_name(BatchType type);
 
+/* Integers and decimals are compared as numbers. */
+bool value_equal(const BatchValue *left, const BatchValue *right);
+
 BatchValue value_copy(Arena *arena, const BatchValue *value);
 
 /* The bytes are in the arena. Null packs to nothing. */

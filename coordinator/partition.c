@@ -1,6 +1,8 @@
 #include "coordinator/partition.h"
 
 #include "common/collections.h"
+#include "common/totals.h"
+#include "common/value.h"
 #include "coordinator/analysis.h"
 #include "coordinator/declarations.h"
 #include "coordinator/step.h"
@@ -164,6 +166,10 @@ static void confirm(Partition *partition, const Report *report, Ack *ack, Arena 
 static void progress(Work *work, Report *report, Ack *ack, Arena *arena)
 {
     Partition *partition = work->owner;
+    if (report->repeatable != partition->record->repeatable) {
+        partition->record->has_repeatable = partition->record->repeatable = report->repeatable;
+        save(partition);
+    }
     if (!work->posting->confirmed) {
         confirm(partition, report, ack, arena);
         return;
@@ -200,8 +206,8 @@ static bool survive_loss(Partition *partition, Report *report)
         g_clear_pointer(&report->error, message_free);
         return false;
     }
-    bool repeatable =
-        !record->posting->confirmed || record->writer_kind != WRITER_KIND__PLAIN || step->settings.idempotent;
+    bool repeatable = !record->posting->confirmed || record->writer_kind != WRITER_KIND__PLAIN || record->repeatable ||
+                      step->settings.idempotent;
     if (!repeatable || !work_retry(&partition->work, &step->lane)) {
         explain_loss(partition, report->error, repeatable);
         return false;
@@ -289,6 +295,19 @@ void partitions_stop(Step *step)
             set_status(partition, STATUS__STOPPING);
         work_stop(&partition->work, step->record->forced);
     }
+}
+
+bool partitions_add_up(const Step *step, Arena *arena, Binary *packed)
+{
+    BatchValue sum = {0};
+    FOR_EACH (const Partition, partition, step->partitions) {
+        const Checkpoint *checkpoint = partition->record->share->checkpoint;
+        BatchValue totals;
+        if (checkpoint && value_unpack(arena, checkpoint->totals, &totals, NULL) && !totals_merge(&sum, &totals))
+            return false;
+    }
+    *packed = value_pack(arena, &sum);
+    return true;
 }
 
 void partition_seal(Partition *partition, Checkpoint *stored)

@@ -6,6 +6,9 @@
 void partitions_start(Step *step);
 void partitions_stop(Step *step);
 
+/* Packs the sum of their totals in the arena. False if it overflows. */
+bool partitions_add_up(const Step *step, Arena *arena, Binary *packed);
+
 /* Its row has been taken, and holds that checkpoint, or none. */
 void partition_seal(Partition *partition, Checkpoint *stored);
 

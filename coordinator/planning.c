@@ -74,6 +74,7 @@ static PartitionRecord *carry_over(const PartitionRecord *earlier, bool whole)
     /* A step that is not partitioned fails with its one partition, or after it, and either way runs again. */
     record->inherited = record->share->completed = earlier->share->completed && !whole;
     record->info->batch_status = record->inherited ? STATUS__COMPLETED : STATUS__STARTING;
+    record->has_repeatable = record->repeatable = false;
     record->info->progress = earlier->info->progress;
     if (!has_progress(earlier))
         CLEAR_MESSAGES(record, declarations);

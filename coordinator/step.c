@@ -176,7 +176,9 @@ static void describe_task(Work *work, Task *task, Arena *arena)
         const Step *earlier = planning_resumes(step);
         if (earlier && earlier->record->layout == record->layout)
             list_shares(earlier, false, task, arena);
-    } else if (work->kind != TASK__KIND__CALL) {
+    } else if (work->kind == TASK__KIND__CALL) {
+        task->has_totals = partitions_add_up(step, arena, &task->totals);
+    } else {
         step_describe_context(step, task);
         list_shares(step, work->kind == TASK__KIND__SEAL && record->phase != PHASE(UNPUBLISH), task, arena);
     }
@@ -283,6 +285,11 @@ static bool run_partitions(Step *step)
             step_fail(step, info->error);
         else if (info->batch_status != STATUS__COMPLETED)
             note_stopped(step);
+    }
+    g_auto(Arena) arena = {0};
+    if (!partitions_add_up(step, &arena, &(Binary){0})) {
+        g_autoptr(Fault) fault = fault_new("batch.data.value", "a total of the partitions has more than 38 digits");
+        step_fail(step, fault);
     }
     return false;
 }

@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 import pytest
 from database import Database
 from servers import Postgres
@@ -28,6 +30,13 @@ def sharing_yard(shared_local_mode, tmp_path):
     made = Yard(tmp_path)
     made.state, made.env = shared_local_mode.state, dict(shared_local_mode.env)
     return made
+
+
+@pytest.fixture
+def quick_yard(sharing_yard):
+    """The same, with a job id that no other test has, so that its instances are its own."""
+    sharing_yard.job_id = f"j{uuid4().hex}"
+    return sharing_yard
 
 
 @pytest.fixture(scope="session")

@@ -49,6 +49,7 @@ class Yard:
         self.state = folder / "state"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("BATCH_")}
         self.env["BATCH_STATE"] = str(self.state)
+        self.job_id = "j"
         self.daemons = {}
         self.wrappers = {}  # words to put before a daemon's command, by its name, or before "batchctl"
         self._commands = {}
@@ -80,7 +81,7 @@ class Yard:
 
     def job(self, *children, **attributes):
         """Writes job.xml."""
-        self.write("job.xml", jobxml.job(*children, **attributes))
+        self.write("job.xml", jobxml.job(*children, **{"id": self.job_id, **attributes}))
 
     # batchctl
 

@@ -142,6 +142,10 @@ typedef bool (*BatchFetch)(BatchContext *ctx, BatchField field, BatchValue *valu
 bool batch_hold(BatchContext *ctx, BatchField field, BatchFetch fetch);
 bool batch_holds(BatchContext *ctx, BatchField field, BatchFetch fetch);
 
+/* For a reader's create: makes this map of numbers step.totals. The reader keeps it current, in place, and restores it
+ * on open. The engine stores it with each checkpoint, and adds up those of all partitions. */
+void batch_keep_totals(BatchContext *ctx, const BatchValue *totals);
+
 /* What an artifact reads and writes */
 
 typedef enum {
@@ -182,8 +186,9 @@ typedef struct {
 typedef enum {
     BATCH_READ_ITEM,
     BATCH_READ_END,
-    BATCH_READ_BAD,    /* an error, and the record is consumed: it may be skipped */
-    BATCH_READ_FAILED, /* an error that no rule may skip */
+    BATCH_READ_BAD,      /* an error, and the record is consumed: it may be skipped */
+    BATCH_READ_FAILED,   /* an error that no rule may skip */
+    BATCH_READ_BAD_PART, /* as BAD, in the middle of an item: if it is skipped, read is called again at once */
 } BatchRead;
 
 /* A part of a reader's input. The values mean something only to that reader. */

@@ -98,8 +98,13 @@ static bool read_ahead(Buffer *buffer, size_t wanted, size_t *got, BatchRead *la
     return result > BATCH_READ_END || listeners_notify(listeners, BATCH_AFTER_READ, &first->value, NULL);
 }
 
-static Outcome fill(Buffer *buffer, size_t wanted, bool repeating, bool *repeat)
+/* Why a read must follow at once. */
+typedef enum { NO_SEQUEL, REPEAT_READ, FINISH_ITEM } Sequel;
+
+static Outcome fill(Buffer *buffer, size_t wanted, Sequel *sequel)
 {
+    bool repeating = *sequel == REPEAT_READ;
+    *sequel = NO_SEQUEL;
     size_t got = 0;
     BatchRead last = BATCH_READ_ITEM;
     if (!read_ahead(buffer, wanted, &got, &last))
@@ -118,17 +123,21 @@ static Outcome fill(Buffer *buffer, size_t wanted, bool repeating, bool *repeat)
     if (outcome != GO_ON)
         return outcome;
     /* A reader like csvReader has moved past the record, so to call it again would drop that record unseen. */
-    bool consumed = last == BATCH_READ_BAD && buffer->cast->reader->artifact.reader->independent;
+    bool bad_record = last == BATCH_READ_BAD || last == BATCH_READ_BAD_PART;
+    bool consumed = bad_record && buffer->cast->reader->artifact.reader->independent;
     Remedy remedy = remedy_choose(&buffer->remedies, &(Mishap){.operation = OPERATION_READ,
                                                                .fault = g_steal_pointer(&fault),
                                                                .items = &bad,
                                                                .count = 1,
-                                                               .may_skip = last == BATCH_READ_BAD,
+                                                               .may_skip = bad_record,
                                                                .may_repeat = !consumed,
                                                                .retrying = buffer->retrying || repeating});
-    *repeat = remedy == REMEDY_REPEAT;
-    buffer->attempts += !*repeat;
-    return *repeat ? GO_ON : outcome_of(remedy);
+    if (remedy == REMEDY_REPEAT)
+        *sequel = REPEAT_READ;
+    else if (remedy == REMEDY_SKIP && last == BATCH_READ_BAD_PART)
+        *sequel = FINISH_ITEM;
+    buffer->attempts += !*sequel;
+    return *sequel ? GO_ON : outcome_of(remedy);
 }
 
 Outcome buffer_fill(Buffer *buffer, size_t wanted)
@@ -137,12 +146,10 @@ Outcome buffer_fill(Buffer *buffer, size_t wanted)
         buffer->capacity = 2 * (buffer->count + wanted);
         buffer->items = g_renew(BatchItem, buffer->items, buffer->capacity);
     }
-    bool repeat = false;
-    Outcome outcome = fill(buffer, wanted, false, &repeat);
-    while (repeat) {
-        repeat = false;
-        outcome = fill(buffer, 1, true, &repeat);
-    }
+    Sequel sequel = NO_SEQUEL;
+    Outcome outcome = fill(buffer, wanted, &sequel);
+    while (sequel)
+        outcome = fill(buffer, 1, &sequel);
     return outcome;
 }
 

@@ -60,6 +60,8 @@ static bool describe(Committer *committer, Snapshot *snapshot, Checkpoint *check
     checkpoint->metrics = &snapshot->metrics;
     checkpoint->scopes = next && committer->next_scopes ? committer->next_scopes : committer->scopes;
     checkpoint->reader = value_pack(arena, &snapshot->reader);
+    checkpoint->totals = value_pack(arena, &snapshot->totals);
+    checkpoint->has_totals = checkpoint->totals.len > 0;
     checkpoint->n_outputs = committer->cast->outputs->len;
     checkpoint->outputs = ARENA_NEW(arena, Binary, checkpoint->n_outputs);
     for (size_t i = 0; i < checkpoint->n_outputs; i++)
@@ -89,7 +91,8 @@ static bool adopt(Committer *committer, const Checkpoint *checkpoint)
     snapshot->outputs = ARENA_NEW(&snapshot->arena, BatchValue, committer->cast->outputs->len);
     g_autoptr(GError) error = NULL;
     bool read =
-        value_unpack(&snapshot->arena, checkpoint ? checkpoint->reader : (Binary){0}, &snapshot->reader, &error);
+        value_unpack(&snapshot->arena, checkpoint ? checkpoint->reader : (Binary){0}, &snapshot->reader, &error) &&
+        value_unpack(&snapshot->arena, checkpoint ? checkpoint->totals : (Binary){0}, &snapshot->totals, &error);
     for (size_t i = 0; read && i < committer->cast->outputs->len; i++)
         read = value_unpack(&snapshot->arena, checkpoint_output(checkpoint, i), &snapshot->outputs[i], &error);
 
@@ -279,6 +282,7 @@ bool committer_prepare(Committer *committer, const Metrics *added, bool finished
     next->outputs = ARENA_NEW(&next->arena, BatchValue, cast->outputs->len);
     if (!take_position(cast->reader, cast->reader->artifact.reader->position, &next->arena, &next->reader))
         return false;
+    next->totals = session->totals ? value_copy(&next->arena, session->totals) : (BatchValue){0};
     FOR_EACH (Instance, output, cast->outputs)
         if (!take_position(output, output->artifact.writer->position, &next->arena, &next->outputs[output_index]))
             return false;

@@ -7,7 +7,7 @@
 typedef struct {
     Arena arena;
     uint64_t sequence;
-    BatchValue reader, *outputs;
+    BatchValue reader, *outputs, totals;
     Metrics metrics;
     bool finished;
 } Snapshot;

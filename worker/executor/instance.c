@@ -148,6 +148,8 @@ void instance_free(Instance *instance)
 {
     if (!instance)
         return;
+    if (instance->keeps_totals)
+        instance->session->totals = NULL;
     if (instance->self && instance->artifact.destroy)
         instance->artifact.destroy(instance->self);
     g_ptr_array_unref(instance->properties);

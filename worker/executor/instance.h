@@ -10,7 +10,8 @@ typedef struct BatchContext {
     void *self;
     GPtrArray *properties; /* of JslResolved */
     bool per_partition;    /* its ref or a property uses partitionPlan */
-    char *output;          /* the file that it has declared, if any */
+    bool keeps_totals;
+    char *output; /* the file that it has declared, if any */
 } Instance;
 
 /* Resolves the properties within `scope`, finds the code, and creates the artifact. NULL after raising. */

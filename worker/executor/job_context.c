@@ -43,6 +43,15 @@ static BatchValue view_copy(Arena *arena, const void *message)
     return value_copy(arena, &lent);
 }
 
+static BatchValue step_totals(Session *session)
+{
+    BatchValue totals = {0};
+    if (session->totals)
+        return value_copy(&session->chunk, session->totals);
+    value_unpack(&session->chunk, session->task->totals, &totals, NULL);
+    return totals.type == BATCH_MAP ? totals : value_map(&session->chunk, 0);
+}
+
 static BatchValue step_field(Session *session, BatchField field)
 {
     const StepInfo *step = session->task->step;
@@ -62,7 +71,7 @@ static BatchValue step_field(Session *session, BatchField field)
     case BATCH_STEP_METRICS:
         return view_of_message(arena, report->metrics ? report->metrics : step->metrics);
     case BATCH_STEP_TOTALS:
-        return value_map(arena, 0);
+        return step_totals(session);
     case BATCH_STEP_ERROR:
         return view_copy(arena, session->last_error ? session->last_error : step->error);
     default:
@@ -143,6 +152,12 @@ bool batch_hold(BatchContext *ctx, BatchField field, BatchFetch fetch)
         target->holder = ctx;
     }
     return target != NULL;
+}
+
+void batch_keep_totals(BatchContext *ctx, const BatchValue *totals)
+{
+    ctx->session->totals = totals;
+    ctx->keeps_totals = true;
 }
 
 bool batch_holds(BatchContext *ctx, BatchField field, BatchFetch fetch)

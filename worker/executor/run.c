@@ -53,7 +53,9 @@ bool task_run(Session *session)
         CLEAR_MESSAGES(report, declarations);
     }
     /* Nothing of the job's runs until the coordinator has saved that this attempt may have begun. */
-    if (clock_monotonic() >= session->task->permitted_until && !session_confirm(session, NULL))
+    report->has_repeatable = report->repeatable = cast.batchlet && cast.batchlet->artifact.repeatable;
+    bool permitted = !report->repeatable && clock_monotonic() < session->task->permitted_until;
+    if (!permitted && !session_confirm(session, NULL))
         session_fail(session);
     CLEAR_MESSAGES(report, declarations);
     if (session->fenced)

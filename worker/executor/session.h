@@ -26,6 +26,7 @@ typedef struct Session {
     JslScope *scope; /* what the element's artifacts see */
     BatchAttempt attempt;
     Fields fields;
+    const BatchValue *totals; /* lent by the reader, if it keeps any */
     Fault *last_error;
     bool fenced, claim_lost;
     bool (*refuse)(void *data, size_t index); /* set during a write */

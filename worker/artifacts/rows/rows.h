@@ -1,0 +1,36 @@
+/* rows.h: what every built-in reader is: a source of rows, behind `start`, `end`, `group-by` and `sum`.
+ *
+ * A reader's create returns rows_new(), its destroy is rows_free(), its `reader` is one of the two tables below, and
+ * its properties include ROWS_PROPERTIES. With none of those set, positions are the source's own. */
+#pragma once
+#include "worker/artifacts/batchyard.h"
+#include "worker/artifacts/rows/grouping.h"
+
+/* What a split must honour. A record is whatever gives BATCH_READ_ITEM or BATCH_READ_BAD. */
+typedef struct {
+    uint64_t start, end; /* the ranges together hold just these records; `end` is UINT64_MAX if there is none */
+    Grouping *grouping;  /* NULL; or no range begins inside a group, of which bad records are no part */
+} RowBounds;
+
+/* Open, read, position and close are those of a BatchReader. Only close is optional of them. */
+typedef struct {
+    bool (*open)(void *self, BatchContext *ctx, const BatchValue *range, const BatchValue *position);
+    BatchRead (*read)(void *self, BatchContext *ctx, BatchItem *item);
+    bool (*position)(void *self, BatchContext *ctx, BatchValue *position);
+    bool (*close)(void *self, BatchContext *ctx);
+    void (*free)(void *self);
+    /* Takes back the last read, which gave an item: the call of position that follows at once is that before the
+     * record, and the next read gives it again. It comes at most once a chunk, and only with `group-by`. */
+    void (*unread)(void *self);
+    /* For rows_splitting_reader. Within a range, the source's rows are all read: `start` and `end` are the split's. */
+    bool (*split)(void *self, BatchContext *ctx, BatchSplit *split, const RowBounds *bounds);
+    /* Optional. After open: all the names that its records can have, or NULL if only reading can tell. */
+    const BatchSchema *(*fields)(void *self);
+} RowSource;
+
+/* Takes `self` even if it fails, and fails at once if that is NULL. */
+void *rows_new(BatchContext *ctx, const RowSource *source, void *self);
+void rows_free(void *self);
+
+extern const BatchReader rows_reader;
+extern const BatchReader rows_splitting_reader;
