@@ -94,7 +94,8 @@ static void reconcile(Core *core, Worker *worker, Millis clock, ToWorker *reply,
     for (guint i = worker->work->len; i-- > 0;) {
         Work *work = worker->work->pdata[i];
         /* While saving is held up, another attempt would only expire in the same queue. */
-        if (work->listed_at != clock && clock > work->posting->expires && core->groups_taken >= work->sent_by)
+        bool expired = clock > work->posting->expires && core->groups_taken >= work->sent_by;
+        if (work->listed_at != clock && (expired || heartbeat->leaving))
             lose_unlisted(work);
         else if (work->listed_at != clock && work->adopted)
             work_send_again(work);

@@ -29,7 +29,7 @@ static void *list_new(const char *text)
         size_t length = strcspn(text, "\r\n");
         BatchBytes item = text_trim((BatchBytes){text, length});
         if (item.size)
-            g_array_append_vals(list->items, &(BatchItem){batch_text(item.data, item.size), NULL, line, item}, 1);
+            g_array_append_vals(list->items, &(BatchItem){batch_text(item.data, item.size), "items", line, item}, 1);
         text += length;
         text += g_str_has_prefix(text, "\r\n") ? 2 : *text != '\0';
     }
