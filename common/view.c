@@ -1,6 +1,7 @@
 #include "common/view.h"
 
 #include <string.h>
+#include <time.h>
 
 static const char *camel_case(Arena *arena, const char *name)
 {
@@ -16,12 +17,13 @@ static const char *camel_case(Arena *arena, const char *name)
 
 static BatchValue view_of_time(Arena *arena, int64_t millis)
 {
-    g_autoptr(GDateTime) time = millis ? g_date_time_new_from_unix_utc(millis / 1000) : NULL;
-    if (!time)
+    struct tm time;
+    char text[64];
+    if (millis <= 0 || !gmtime_r(&(time_t){millis / 1000}, &time))
         return (BatchValue){0};
-    g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
-    g_autofree char *text = g_strdup_printf("%s.%03dZ", seconds, (int)(millis % 1000));
-    return value_of_string(arena_copy(arena, text, strlen(text)));
+    size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &time);
+    length += (size_t)g_snprintf(text + length, sizeof text - length, ".%03dZ", (int)(millis % 1000));
+    return value_of_string(arena_copy(arena, text, length));
 }
 
 static BatchValue view_of_fault(Arena *arena, const Fault *fault)
@@ -67,6 +69,9 @@ static BatchValue view_of_element(Arena *arena, const ProtobufCFieldDescriptor *
 
 static BatchValue view_of_field(Arena *arena, const void *message, const ProtobufCFieldDescriptor *field)
 {
+    bool has_flag = field->label == PROTOBUF_C_LABEL_OPTIONAL && field->quantifier_offset;
+    if (has_flag && !G_STRUCT_MEMBER(protobuf_c_boolean, message, field->quantifier_offset))
+        return (BatchValue){0};
     if (field->label != PROTOBUF_C_LABEL_REPEATED)
         return view_of_element(arena, field, G_STRUCT_MEMBER_P(message, field->offset), 0);
     size_t count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
@@ -81,6 +86,12 @@ static BatchValue view_of_field(Arena *arena, const void *message, const Protobu
     for (size_t i = 0; i < count; i++)
         list.as.many.values[i] = view_of_element(arena, field, elements, i);
     return list;
+}
+
+BatchValue view_of_member(Arena *arena, const void *message, const char *name)
+{
+    const ProtobufCMessageDescriptor *descriptor = ((const ProtobufCMessage *)message)->descriptor;
+    return view_of_field(arena, message, protobuf_c_message_descriptor_get_field_by_name(descriptor, name));
 }
 
 BatchValue view_of_message(Arena *arena, const void *message)

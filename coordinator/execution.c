@@ -266,6 +266,26 @@ char *step_exit_status(const Step *step)
     return set ? set : step->record->info->exit_status;
 }
 
+static int lowest_partition_first(const void *left, const void *right)
+{
+    uint32_t a = (*(PartitionInfo *const *)left)->partition, b = (*(PartitionInfo *const *)right)->partition;
+    return (a > b) - (a < b);
+}
+
+/* By way of the workers, whose number does not grow with the step's size. */
+static void add_partitions_at_work(const Step *step, StepInfo *view)
+{
+    enum { MOST_IN_BRIEF = 16 };
+    g_autoptr(GPtrArray) at_work = g_ptr_array_new();
+    FOR_EACH (const Worker, worker, step->execution->core->scheduler.workers)
+        FOR_EACH (const Work, work, worker->work)
+            if (work->lane == &step->lane && work->kind == TASK__KIND__RUN)
+                g_ptr_array_add(at_work, ((const Partition *)work->owner)->record->info);
+    g_ptr_array_sort(at_work, lowest_partition_first);
+    for (guint i = 0; i < MIN(at_work->len, MOST_IN_BRIEF); i++)
+        APPEND(view, partitions, message_copy(at_work->pdata[i]));
+}
+
 StepInfo *step_view(const Step *step, bool brief)
 {
     StepInfo *view = message_copy(step->record->info);
@@ -273,8 +293,11 @@ StepInfo *step_view(const Step *step, bool brief)
     view->progress = CLAMP(view->progress, 0, 1);
     view->waiting_for = lane_describe_need(&step->lane);
     bool whole = step->record->layout == STEP_RECORD__LAYOUT__WHOLE;
-    if (brief && !whole)
+    if (brief && !whole) {
+        if (step->lane.running)
+            add_partitions_at_work(step, view);
         return view;
+    }
     FOR_EACH (const Partition, partition, step->partitions) {
         if (whole)
             view->worker = g_strdup(partition->record->info->worker);
@@ -284,9 +307,24 @@ StepInfo *step_view(const Step *step, bool brief)
     return view;
 }
 
+char *execution_describe_wait(const Execution *execution)
+{
+    const ExecutionInfo *info = execution->record->info;
+    if (info->batch_status == STATUS__STARTING && execution->concurrency != JSL_NO_LIMIT)
+        return g_strdup_printf("its turn, since the batch.concurrency of \"%s\" is %" G_GINT64_FORMAT, info->job_name,
+                               execution->concurrency);
+    if (execution->slots_in_use)
+        return NULL;
+    FOR_EACH (const Step, step, execution->active)
+        if (lane_startable(&step->lane))
+            return lane_describe_wait(&step->lane);
+    return NULL;
+}
+
 ExecutionInfo *execution_view(const Execution *execution, bool brief)
 {
     ExecutionInfo *view = message_copy(execution->record->info);
+    view->waiting_for = execution_describe_wait(execution);
     FOR_EACH (const Step, step, execution->steps)
         if (step->record->execution_id == view->execution_id && !step->record->skipped)
             APPEND(view, steps, step_view(step, brief && status_is_running(view->batch_status)));

@@ -122,6 +122,9 @@ void execution_log(Execution *execution, const Step *step, const char *format, .
 void execution_show_exit_status(const Execution *execution, char **field, const char *exit_status);
 char *step_exit_status(const Step *step);
 
+/* Why it holds no slot, in words that follow "waiting for". NULL if it holds one, or wants none. */
+char *execution_describe_wait(const Execution *execution);
+
 /* Copies, for an operator or a decider. */
 ExecutionInfo *execution_view(const Execution *execution, bool brief);
 StepInfo *step_view(const Step *step, bool brief);

@@ -4,6 +4,7 @@
 #include "common/limits.h"
 #include "common/link.h"
 #include "common/program.h"
+#include "common/refusals.h"
 
 enum { CURVE_KEY_SIZE = 32, LAST_WORDS_MILLIS = 250, MOST_QUEUED = 10000 };
 enum { MOST_BINDS = 500, BIND_INTERVAL_MICROSECONDS = 10000 };
@@ -96,19 +97,33 @@ void gate_send_message(Gate *gate, GBytes *peer, const void *message)
     gate_send(gate, &(Letter){.peer = peer, .frame = frame});
 }
 
-void gate_refuse(Gate *gate, GBytes *peer, const Request *request, Response__Outcome outcome, const char *why)
+static Response refusal_of(const Request *request, Response__Outcome outcome, const char *why)
 {
     Response response = RESPONSE__INIT;
     response.id = request->id;
     response.outcome = outcome;
     response.message = (char *)why;
+    return response;
+}
+
+void gate_refuse(Gate *gate, GBytes *peer, const Request *request, Response__Outcome outcome, const char *why)
+{
+    Response response = refusal_of(request, outcome, why);
+    gate_send_message(gate, peer, &response);
+}
+
+static void forbid(Gate *gate, GBytes *peer, const Request *request, const char *why)
+{
+    Response response = refusal_of(request, RESPONSE__OUTCOME__REFUSED, why);
+    response.error_class = ERROR_FORBIDDEN;
     gate_send_message(gate, peer, &response);
 }
 
 static bool only_looks(Request__Verb verb)
 {
     return verb == REQUEST__VERB__STATUS || verb == REQUEST__VERB__JOBS || verb == REQUEST__VERB__INSTANCES ||
-           verb == REQUEST__VERB__EXECUTIONS || verb == REQUEST__VERB__WORKERS || verb == REQUEST__VERB__LOGS;
+           verb == REQUEST__VERB__EXECUTIONS || verb == REQUEST__VERB__WORKERS || verb == REQUEST__VERB__LOGS ||
+           verb == REQUEST__VERB__OVERVIEW || verb == REQUEST__VERB__ACTIVITY || verb == REQUEST__VERB__OUTLINE;
 }
 
 static char *objection_to(const Request *request, KeyRole role)
@@ -129,7 +144,7 @@ static bool admit(Gate *gate, Arrival *arrival, KeyRole role, const uint8_t *fra
         g_autoptr(Request) request = message_unpack(&request__descriptor, frame + 1, size - 1);
         g_autofree char *objection = request ? objection_to(request, role) : NULL;
         if (objection)
-            gate_refuse(gate, arrival->peer, request, RESPONSE__OUTCOME__REFUSED, objection);
+            forbid(gate, arrival->peer, request, objection);
         else
             arrival->request = g_steal_pointer(&request);
     } else if (size > 0 && frame[0] == FRAME_FROM_WORKER && role >= KEY_WORKER) {

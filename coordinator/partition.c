@@ -3,6 +3,7 @@
 #include "common/collections.h"
 #include "common/totals.h"
 #include "common/value.h"
+#include "coordinator/activity.h"
 #include "coordinator/analysis.h"
 #include "coordinator/declarations.h"
 #include "coordinator/step.h"
@@ -26,6 +27,8 @@ static void set_status(Partition *partition, Status status)
         step->record->info->partitions_completed +=
             (uint32_t)((status == STATUS__COMPLETED) - (info->batch_status == STATUS__COMPLETED));
     info->batch_status = status;
+    info->has_end_time = info->has_start_time && !status_is_running(status);
+    info->end_time = info->has_end_time ? step->execution->core->now.wall : 0;
     save(partition);
 }
 
@@ -40,6 +43,15 @@ static void set_progress(Partition *partition, const Metrics *metrics, double pr
     metrics_add(step->record->info->metrics, info->metrics, 1);
     step->progress += progress - info->progress;
     info->progress = progress;
+}
+
+static void take_counts(Partition *partition, const Report *report, double progress)
+{
+    /* Until it has loaded its checkpoint, an attempt knows less than we do. */
+    if (!report->checkpoint && partition->record->share->checkpoint)
+        return;
+    set_progress(partition, report->metrics, progress);
+    activity_sample(partition->step);
 }
 
 static void fall_back_to_checkpoint(Partition *partition)
@@ -110,6 +122,9 @@ static void count_attempt(Partition *partition)
 {
     PartitionInfo *info = partition->record->info;
     info->attempts++;
+    info->has_start_time = true;
+    info->start_time = partition->step->execution->core->now.wall;
+    activity_sample(partition->step);
     set_string(&info->worker, partition->work.worker->name);
     set_status(partition, STATUS__STARTED);
 }
@@ -175,9 +190,7 @@ static void progress(Work *work, Report *report, Ack *ack, Arena *arena)
         return;
     }
     take_checkpoint(partition, report->checkpoint);
-    /* Until it has loaded its checkpoint, an attempt knows less than we do. */
-    if (report->checkpoint || !partition->record->share->checkpoint)
-        set_progress(partition, report->metrics, report->progress);
+    take_counts(partition, report, report->progress);
     ack->skips_elsewhere =
         metrics_skips(partition->step->record->info->metrics) - metrics_skips(partition->record->info->metrics);
 }
@@ -230,8 +243,7 @@ static void take_last_words(Partition *partition, Report *report)
     }
     if (report->claim != REPORT__CLAIM__UNCLAIMED)
         record->unsealed = report->claim == REPORT__CLAIM__IN_DOUBT;
-    if (report->checkpoint || !record->share->checkpoint)
-        set_progress(partition, report->metrics, report->state == REPORT__STATE__COMPLETED ? 1 : report->progress);
+    take_counts(partition, report, report->state == REPORT__STATE__COMPLETED ? 1 : report->progress);
     tell_analyzer(partition, report->parting_notes, report->n_parting_notes);
     if (!report->scopes)
         return;

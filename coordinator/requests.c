@@ -1,23 +1,44 @@
 #include "coordinator/requests.h"
 
+#include "common/refusals.h"
+#include "coordinator/activity.h"
 #include "coordinator/launch.h"
 #include "coordinator/lifecycle.h"
+#include "coordinator/outline.h"
+#include "coordinator/overview.h"
 #include "coordinator/purge.h"
 #include "coordinator/vault.h"
 #include "coordinator/workers.h"
 
 enum { SHUT_DOWN_GRACE = 5000, SWEEP_PATIENCE = 1000 };
 
-bool request_refuse(Core *core, const Query *query, Response__Outcome outcome, const char *format, ...)
+static void send_refusal(Core *core, const Query *query, Response__Outcome outcome, const char *error_class,
+                         char *taken)
 {
     g_autoptr(Response) response = message_new(&response__descriptor);
     response->id = query->request->id;
     response->outcome = outcome;
+    response->error_class = g_strdup(error_class);
+    response->message = taken;
+    core_send(core, query->peer, response);
+}
+
+bool request_refuse(Core *core, const Query *query, Response__Outcome outcome, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    response->message = g_strdup_vprintf(format, arguments);
+    send_refusal(core, query, outcome, NULL, g_strdup_vprintf(format, arguments));
     va_end(arguments);
-    core_send(core, query->peer, response);
+    return false;
+}
+
+/* The request names something that is not there. Always returns false. */
+G_GNUC_PRINTF(3, 4) static bool refuse_unknown(Core *core, const Query *query, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    send_refusal(core, query, RESPONSE__OUTCOME__REFUSED, ERROR_UNKNOWN, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
     return false;
 }
 
@@ -30,17 +51,61 @@ static void reply(Core *core, const Query *query, Response *response)
 static bool has_history(Core *core, const Query *query)
 {
     return query->findings->history ||
-           request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "there is no execution %" G_GUINT64_FORMAT,
-                          query->request->execution_id);
+           refuse_unknown(core, query, "there is no execution " ID, query->request->execution_id);
+}
+
+static bool has_deployment(Core *core, const Query *query)
+{
+    const char *name = query->request->name;
+    if (!query->findings->dossier)
+        send_refusal(core, query, RESPONSE__OUTCOME__INVALID, ERROR_NOT_DEPLOYED,
+                     g_strdup_printf("no job is deployed as \"%s\"", name ? name : ""));
+    return query->findings->dossier;
+}
+
+/* NULL, after a refusal, if there is none. */
+static Execution *stored_execution(Core *core, const Query *query)
+{
+    if (!has_history(core, query))
+        return NULL;
+    Execution *execution = execution_new(core);
+    execution_absorb(execution, query->findings->history);
+    return execution;
 }
 
 static void show_stored(Core *core, const Query *query)
 {
-    if (!has_history(core, query))
+    g_autoptr(Execution) execution = stored_execution(core, query);
+    if (execution)
+        lifecycle_await(execution, query->peer, query->request, 0);
+}
+
+static void show_activity(Core *core, const Query *query, const Execution *execution)
+{
+    g_autoptr(Response) response = message_new(&response__descriptor);
+    activity_list(execution, response);
+    reply(core, query, response);
+}
+
+static void show_stored_activity(Core *core, const Query *query)
+{
+    g_autoptr(Execution) execution = stored_execution(core, query);
+    if (execution)
+        show_activity(core, query, execution);
+}
+
+static void show_outline(Core *core, const Query *query)
+{
+    if (query->request->execution_id ? !has_history(core, query) : !has_deployment(core, query))
         return;
-    g_autoptr(Execution) execution = execution_new(core);
-    execution_absorb(execution, query->findings->history);
-    lifecycle_await(execution, query->peer, query->request, 0);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JslJob) job = job_of_bundle(query->findings->dossier->bundle, &error);
+    if (!job) {
+        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED, "%s", error->message);
+        return;
+    }
+    outline_add(job, query->findings->listing);
+    reply(core, query, query->findings->listing);
 }
 
 static void stop_stored(Core *core, const Query *query)
@@ -68,11 +133,19 @@ static void show_log(Core *core, const Query *query)
 static void show_listing(Core *core, const Query *query)
 {
     const char *name = query->request->name;
-    if (name && !query->findings->job)
-        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
+    Response *listing = query->findings->listing;
+    if (name && !query->findings->job) {
+        refuse_unknown(core, query,
                        "no job \"%s\" has been launched or deployed\nhint: List the jobs with: batchctl jobs", name);
-    else
-        reply(core, query, query->findings->listing);
+        return;
+    }
+    for (size_t i = 0; i < listing->n_executions; i++) {
+        const Execution *live = execution_find(core, listing->executions[i]->execution_id);
+        listing->executions[i]->waiting_for = live ? execution_describe_wait(live) : NULL;
+    }
+    if (listing->overview)
+        overview_fill(core, listing->overview);
+    reply(core, query, listing);
 }
 
 static void abandon(Core *core, const Query *query)
@@ -105,10 +178,8 @@ static void recall(Core *core, const Query *query)
 {
     const Request *request = query->request;
     const Dossier *dossier = query->findings->dossier;
-    if (!request->execution_id && !dossier) {
-        request_refuse(core, query, RESPONSE__OUTCOME__INVALID, "no job is deployed as \"%s\"", request->name);
+    if (!request->execution_id && !has_deployment(core, query))
         return;
-    }
     if (request->execution_id && !(has_history(core, query) && launch_may_restart(core, query, request->execution_id)))
         return;
     Response *response = query->findings->listing;
@@ -167,6 +238,13 @@ static void answer_from_records(Core *core, Query *query)
     case REQUEST__VERB__LOGS:
         show_log(core, query);
         break;
+    case REQUEST__VERB__ACTIVITY:
+        show_stored_activity(core, query);
+        break;
+    case REQUEST__VERB__OUTLINE:
+        show_outline(core, query);
+        break;
+    case REQUEST__VERB__OVERVIEW:
     case REQUEST__VERB__INSTANCES:
     case REQUEST__VERB__EXECUTIONS:
         show_listing(core, query);
@@ -218,8 +296,7 @@ static void drain(Core *core, const Query *query)
     else if (workers_drain(core, name, response))
         reply(core, query, response);
     else
-        request_refuse(core, query, RESPONSE__OUTCOME__REFUSED,
-                       "there is no worker \"%s\"\nhint: See: batchctl workers", name);
+        refuse_unknown(core, query, "there is no worker \"%s\"\nhint: See: batchctl workers", name);
 }
 
 static void shut_down(Core *core, const Query *query)
@@ -265,6 +342,10 @@ static bool answer_from_memory(Core *core, Query *query)
         if (live)
             lifecycle_await(live, query->peer, request,
                             live->cut_off ? MAX(request->patience, SWEEP_PATIENCE) : request->patience);
+        return live != NULL;
+    case REQUEST__VERB__ACTIVITY:
+        if (live)
+            show_activity(core, query, live);
         return live != NULL;
     case REQUEST__VERB__LAUNCH:
     case REQUEST__VERB__DEPLOY:

@@ -41,9 +41,14 @@ static void set_membership(GQueue *queue, GList *link, void *member, bool wanted
     }
 }
 
+unsigned lane_startable(const Lane *lane)
+{
+    return lane->most ? MIN(lane->waiting.length, lane->most - MIN(lane->running, lane->most)) : lane->waiting.length;
+}
+
 static void update_lane(Lane *lane)
 {
-    bool ready = lane->waiting.length && (!lane->most || lane->running < lane->most);
+    bool ready = lane_startable(lane) > 0;
     set_membership(&lane->execution->core->scheduler.lanes[lane->kind], &lane->link, lane, ready);
     if (!ready)
         lane->starved_since = 0;
@@ -144,6 +149,12 @@ char *lane_describe_need(const Lane *lane)
     if (lane->host)
         g_string_append_printf(need, " on %s, the only host that may open the step's target", lane->host);
     return g_string_free(need, false);
+}
+
+char *lane_describe_wait(const Lane *lane)
+{
+    char *need = lane_describe_need(lane);
+    return need ? need : g_strdup("a free slot");
 }
 
 static void attach(Core *core, Work *work, Worker *worker)

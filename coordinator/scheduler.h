@@ -98,6 +98,12 @@ unsigned lane_slots(const Lane *lane);
 /* If no worker at all could take its work, says what is needed. Otherwise NULL. */
 char *lane_describe_need(const Lane *lane);
 
+/* How many of its tasks would start if there were slots for them all. */
+unsigned lane_startable(const Lane *lane);
+
+/* What those tasks wait for: a fit worker, or a free slot. */
+char *lane_describe_wait(const Lane *lane);
+
 /* Queues it. If its posting names an attempt, as after a restart of the coordinator, adopts that instead. */
 void work_submit(Work *work, Lane *lane, Task__Kind kind);
 

@@ -38,6 +38,12 @@ static uint64_t receive_id(Redis *redis)
     return id_in(reply);
 }
 
+static uint64_t receive_count(Redis *redis)
+{
+    g_autoptr(redisReply) reply = redis_receive(redis);
+    return (uint64_t)reply->integer;
+}
+
 static int compare_fields(const void *left, const void *right)
 {
     return strcmp((*(redisReply *const *)left)->str, (*(redisReply *const *)right)->str);
@@ -235,6 +241,26 @@ static int newest_job_first(const void *left, const void *right)
     return strcmp(a->job_name, b->job_name);
 }
 
+/* Each reply is awaited only after all are asked for, so that many jobs cost no more round trips than one. */
+static void add_outcomes(Redis *redis, JobInfo **jobs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        redis_send(redis, "HGET " KEY("execution:" ID) " x", jobs[i]->last_execution_id);
+        redis_send(redis, "HGET " KEY("successes") " %s", jobs[i]->job_name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(ExecutionRecord) last = receive_record(redis, &execution_record__descriptor);
+        JobInfo *job = jobs[i];
+        job->has_last_status = last != NULL;
+        job->last_status = last ? last->info->batch_status : STATUS__STARTING;
+        job->last_success_time = (int64_t)receive_id(redis);
+        /* Release 0.1 kept no successes. */
+        if (!job->last_success_time && job->last_status == STATUS__COMPLETED)
+            job->last_success_time = last->info->end_time;
+        job->has_last_success_time = job->last_success_time != 0;
+    }
+}
+
 static void list_jobs(Redis *redis, const Request *request, Findings *findings)
 {
     if (request->name) {
@@ -260,14 +286,41 @@ static void list_log(Redis *redis, const Request *request, Findings *findings)
     Page page = page_of(request);
     redis_send(redis, "HGET " KEY("execution:" ID) " x", request->execution_id);
     redis_send(redis, "LRANGE " KEY("log:" ID) " " ID " " ID, request->execution_id, page.first, page.last);
+    redis_send(redis, "LLEN " KEY("log:" ID), request->execution_id);
     g_autoptr(ExecutionRecord) record = receive_record(redis, &execution_record__descriptor);
     g_autoptr(redisReply) lines = redis_receive(redis);
+    findings->listing->has_log_length = true;
+    findings->listing->log_length = receive_count(redis);
     for (size_t i = 0; i < lines->elements; i++)
         APPEND(findings->listing, log, unpack(redis, lines->element[i], &log_line__descriptor));
     if (record) {
         findings->history = message_new(&history__descriptor);
         findings->history->execution = g_steal_pointer(&record);
     }
+}
+
+static void count_executions(Redis *redis, const char *job, Response *listing)
+{
+    listing->overview = message_new(&overview__descriptor);
+    for (Status status = STATUS__STARTING; status <= STATUS__ABANDONED; status++)
+        redis_send(redis, "ZCARD " KEY("executions:%s:%s"), job ? job : "", status_name(status));
+    for (Status status = STATUS__STARTING; status <= STATUS__ABANDONED; status++) {
+        StatusCount *counted = message_new(&status_count__descriptor);
+        counted->batch_status = status;
+        counted->count = receive_count(redis);
+        APPEND(listing->overview, executions, counted);
+    }
+}
+
+static void find_files_of_execution(const Store *store, uint64_t id, Findings *findings)
+{
+    redis_send(store->redis, "HGET " KEY("execution:" ID) " l", id);
+    LaunchRecord *launch = receive_record(store->redis, &launch_record__descriptor);
+    if (!launch)
+        return;
+    findings->history = message_new(&history__descriptor);
+    findings->history->launch = launch;
+    find_bundle(store, launch->bundle_hash, findings->dossier = message_new(&dossier__descriptor));
 }
 
 static void find_with_instance(const Store *store, uint64_t execution_id, bool with_bundle, Findings *findings)
@@ -330,6 +383,7 @@ Findings *store_find(const Store *store, const Query *query)
         break;
     case REQUEST__VERB__STATUS:
     case REQUEST__VERB__STOP:
+    case REQUEST__VERB__ACTIVITY:
         findings->history = find_history(store, request->execution_id);
         break;
     case REQUEST__VERB__ABANDON:
@@ -341,6 +395,16 @@ Findings *store_find(const Store *store, const Query *query)
         break;
     case REQUEST__VERB__JOBS:
         list_jobs(redis, request, findings);
+        add_outcomes(redis, findings->listing->jobs, findings->listing->n_jobs);
+        break;
+    case REQUEST__VERB__OVERVIEW:
+        count_executions(redis, request->name, findings->listing);
+        break;
+    case REQUEST__VERB__OUTLINE:
+        if (request->execution_id)
+            find_files_of_execution(store, request->execution_id, findings);
+        else
+            find_deployment(store, request->name, findings);
         break;
     case REQUEST__VERB__INSTANCES:
         list_instances(redis, request, findings->listing);

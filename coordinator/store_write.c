@@ -63,6 +63,11 @@ static void encode_execution(const Encoder *encoder, const ExecutionRecord *reco
         stored.job_persistent.data = (uint8_t *)g_bytes_get_data(locked, &stored.job_persistent.len);
     }
     put_in_execution(words, info->execution_id, g_strdup("x"), message_pack(&stored));
+    if (info->batch_status == STATUS__COMPLETED) {
+        command(words, "HSET", 2, KEY("successes"));
+        words_add(words, "%s", info->job_name);
+        words_add(words, ID, (uint64_t)info->end_time);
+    }
     const char *jobs[] = {"", info->job_name};
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         set_listed(words, jobs[i], "", info->execution_id, true);

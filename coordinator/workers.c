@@ -1,8 +1,8 @@
 #include "coordinator/workers.h"
 
 #include "common/collections.h"
+#include "common/fault.h"
 #include "common/limits.h"
-#include "common/mask.h"
 #include "coordinator/execution.h"
 
 static void dismiss(Core *core, GBytes *peer, const char *why)
@@ -111,27 +111,6 @@ static void distrust_report(Report *report, const Worker *worker)
         report->error = fault_new("batch.limit", "worker %s planned over %d partitions", worker->name, MAX_PARTITIONS);
 }
 
-/* An error is stored and shown several times over, and a view of them all must still fit in a message. */
-static void cut_short(char **text)
-{
-    if (*text && strlen(*text) > MAX_FAULT_SIZE) {
-        g_autofree char *whole = *text;
-        const char *end = g_utf8_find_prev_char(whole, whole + MAX_FAULT_SIZE);
-        *text = g_strdup_printf("%.*s...", (int)(end ? end - whole : 0), whole);
-    }
-}
-
-static void mask_report(Report *report, const Inputs *inputs)
-{
-    if (report->error) {
-        mask_field(&report->error->message, inputs);
-        mask_field(&report->error->file, inputs);
-        mask_field(&report->error->record, inputs);
-        cut_short(&report->error->message);
-        cut_short(&report->error->record);
-    }
-}
-
 /* The last ack lets a batchlet or a plain writer act, and a failover must not forget that. It goes alone, since it is
  * dropped while no replica answers; the report then comes again. */
 static void hold_back(Core *core, const Worker *worker, ToWorker *reply)
@@ -156,7 +135,9 @@ static void take_report(Core *core, Worker *worker, Report *report, ToWorker *re
     note_listed(core, work);
     work->posting->last_report = report->number;
     distrust_report(report, worker);
-    mask_report(report, work->lane->execution->inputs);
+    /* An error is stored and shown several times over, and a view of them all must still fit in a message. */
+    if (report->error)
+        fault_conceal(report->error, work->lane->execution->inputs, MAX_FAULT_SIZE);
     if (report->state != REPORT__STATE__RUNNING)
         work_end(work, report);
     else if (work->type->progress)
@@ -250,7 +231,7 @@ void workers_tick(Core *core)
     }
 }
 
-static bool is_shown(const Worker *worker)
+bool worker_is_shown(const Worker *worker)
 {
     return worker->heartbeat && worker->heartbeat->slots;
 }
@@ -273,7 +254,7 @@ static void add_info(const Worker *worker, Response *response)
 bool workers_drain(Core *core, const char *name, Response *response)
 {
     FOR_EACH (Worker, worker, core->scheduler.workers) {
-        if (!is_shown(worker) || g_strcmp0(worker->name, name) != 0)
+        if (!worker_is_shown(worker) || g_strcmp0(worker->name, name) != 0)
             continue;
         worker->draining = true;
         scheduler_update_worker(core, worker);
@@ -289,6 +270,6 @@ bool workers_drain(Core *core, const char *name, Response *response)
 void workers_list(const Core *core, Response *response)
 {
     for (guint i = core->scheduler.workers->len; i-- > 0;)
-        if (is_shown(core->scheduler.workers->pdata[i]))
+        if (worker_is_shown(core->scheduler.workers->pdata[i]))
             add_info(core->scheduler.workers->pdata[i], response);
 }
