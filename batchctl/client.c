@@ -256,7 +256,8 @@ static bool check_outcome(const Response *response, GError **error)
         [RESPONSE__OUTCOME__CONFLICT] = ERROR_CONFLICT,
     };
     return response->outcome == RESPONSE__OUTCOME__DONE ||
-           fail(error, classes[response->outcome], "%s", response->message ? response->message : "refused");
+           fail(error, response->error_class ? response->error_class : classes[response->outcome], "%s",
+                response->message ? response->message : "refused");
 }
 
 Response *client_ask(Client *client, Request *request, GError **error)

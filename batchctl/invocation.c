@@ -10,17 +10,9 @@ void invocation_clear(Invocation *invocation)
 {
     g_clear_pointer(&invocation->client, client_free);
     g_clear_pointer(&invocation->local, local_free);
-    Options *options = &invocation->options;
-    char *texts[] = {options->coordinator, options->key,     options->state,  options->slots,
-                     options->next,        options->limit,   options->offset, options->status,
-                     options->older_than,  options->replace, options->revoke, invocation->prefix};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    char **lists[] = {options->typed.parameter_files, options->typed.settings,
-                      options->typed.search_path,     options->skip_steps,
-                      options->rerun_steps,           invocation->arguments};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_strfreev(lists[i]);
+    options_clear(&invocation->options);
+    g_free(invocation->prefix);
+    g_strfreev(invocation->arguments);
 }
 
 /* Slots are fixed at the start, so an idle local mode is started afresh. */
@@ -60,6 +52,14 @@ bool invocation_connect(Invocation *invocation, GError **error)
         return connect_locally(invocation, error);
     invocation->client = client_for_cluster(options->coordinator, options->key, error);
     return invocation->client != NULL;
+}
+
+bool invocation_connect_if_running(Invocation *invocation, GError **error)
+{
+    if (invocation->client || invocation->options.coordinator)
+        return invocation_connect(invocation, error);
+    return (invocation->local = local_open(invocation->options.state, 0, false, error)) &&
+           (invocation->client = client_for_local(invocation->local, error));
 }
 
 /* The coordinator does not know how it was reached, and its bare advice could lead to another history's execution. */

@@ -1,19 +1,8 @@
 /* invocation.h: one use of batchctl: what was typed, and the connection that it leads to. */
 #pragma once
 #include "batchctl/client.h"
+#include "batchctl/options.h"
 #include "batchctl/outcome.h"
-#include "batchctl/prepare.h"
-
-/* As typed. GOption fills these in, so flags are gboolean. */
-typedef struct {
-    char *coordinator, *key, *state, *slots;
-    gboolean json, version;
-    Typed typed; /* without assignments, which are among the arguments */
-    char *next;
-    char **skip_steps, **rerun_steps;
-    char *limit, *offset, *status, *older_than, *replace, *revoke;
-    gboolean fresh, no_wait, force, follow, no_refs, dot;
-} Options;
 
 typedef struct {
     Options options;
@@ -30,6 +19,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
 /* Makes `client`, unless it is there. In local mode that starts the keeper. */
 bool invocation_connect(Invocation *invocation, GError **error);
+
+/* The same, but local mode is not started: that fails with ERROR_NOT_RUNNING. */
+bool invocation_connect_if_running(Invocation *invocation, GError **error);
 
 /* Connects, then client_ask(). */
 Response *invocation_ask(Invocation *invocation, Request *request, GError **error);

@@ -46,6 +46,14 @@ Launch *job_source_find(Invocation *invocation, const char *job, GError **error)
     return found ? g_steal_pointer(&launch) : NULL;
 }
 
+Launch *job_source_deployed(Invocation *invocation, const char *name, GError **error)
+{
+    g_autoptr(Launch) launch = message_new(&launch__descriptor);
+    launch->origin->deployed_name = g_strdup(name);
+    bool found = resolve_path(".", &launch->origin->directory, error) && fetch_deployment(invocation, launch, error);
+    return found ? g_steal_pointer(&launch) : NULL;
+}
+
 Launch *job_source_recall(Invocation *invocation, uint64_t execution_id, GError **error)
 {
     Request request = request_of(REQUEST__VERB__RECALL, execution_id);

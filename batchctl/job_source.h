@@ -5,6 +5,9 @@
 /* A launch that is ready for launch_prepare() or launch_job(). Only a deployed name needs a coordinator. */
 Launch *job_source_find(Invocation *invocation, const char *job, GError **error);
 
+/* The same, of a deployed job, whatever files there are. */
+Launch *job_source_deployed(Invocation *invocation, const char *name, GError **error);
+
 /* The same, for a restart: the launch of that execution, with the current deployment if it came from one. */
 Launch *job_source_recall(Invocation *invocation, uint64_t execution_id, GError **error);
 

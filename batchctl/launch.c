@@ -1,4 +1,6 @@
 /* The commands that launch: run, submit and restart. */
+#include "batchctl/launch.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,13 +20,21 @@ typedef struct {
     bool interrupted; /* while the launch was on its way */
 } Launcher;
 
+/* It can only be read by setting it, which two threads must not do at once. */
+static void *read_umask(void *unused)
+{
+    static mode_t mask;
+    umask(mask = umask(S_IRWXG | S_IRWXO));
+    return &mask;
+}
+
 static Environment *capture_environment(void)
 {
     Environment *environment = message_new(&environment__descriptor);
     for (char **variable = environ; *variable; variable++)
         APPEND(environment, variables, ((Binary){strlen(*variable), (uint8_t *)g_strdup(*variable)}));
-    environment->umask = umask(0);
-    umask(environment->umask);
+    static GOnce once = G_ONCE_INIT;
+    environment->umask = *(mode_t *)g_once(&once, read_umask, NULL);
     return environment;
 }
 
@@ -135,12 +145,21 @@ static Response *launch_with_next(Launcher *launcher, char **assignments, GError
     return NULL;
 }
 
+static Response *launch_as_asked(Launcher *launcher, char **assignments, GError **error)
+{
+    return launcher->invocation->options.next ? launch_with_next(launcher, assignments, error)
+                                              : launch_with(launcher, assignments, error);
+}
+
+Response *launch_send(Invocation *invocation, const Launch *source, char **assignments, GError **error)
+{
+    return launch_as_asked(&(Launcher){.invocation = invocation, .source = source}, assignments, error);
+}
+
 static bool launch_from(Invocation *invocation, const Launch *source, bool waits, GError **error)
 {
     Launcher launcher = {.invocation = invocation, .source = source, .waits = waits};
-    char **assignments = invocation->arguments + 1;
-    g_autoptr(Response) response = invocation->options.next ? launch_with_next(&launcher, assignments, error)
-                                                            : launch_with(&launcher, assignments, error);
+    g_autoptr(Response) response = launch_as_asked(&launcher, invocation->arguments + 1, error);
     if (!response)
         return false;
     if (waits)

@@ -1,4 +1,6 @@
 /* The commands that list: jobs, instances, executions and workers. */
+#include "batchctl/listings.h"
+
 #include <inttypes.h>
 
 #include "batchctl/commands.h"
@@ -87,18 +89,23 @@ static void print_rows(const Invocation *invocation, const Listing *listing, voi
     }
 }
 
-static bool read_status(const char *typed, Request *request, GError **error)
+bool listing_read_status(const char *typed, Request *request, GError **error)
 {
     if (!typed)
         return true;
     request->has_status = true;
-    for (request->status = 0; request->status < status__descriptor.n_values; request->status++)
+    g_autoptr(GStrvBuilder) known = g_strv_builder_new();
+    for (request->status = 0; request->status < status__descriptor.n_values; request->status++) {
         if (g_ascii_strcasecmp(typed, status_name(request->status)) == 0)
             return true;
-    return fail(error, ERROR_USAGE,
-                "\"%s\" is not a batch status\nhint: They are STARTING, STARTED, STOPPING, STOPPED, FAILED, COMPLETED "
-                "and ABANDONED.",
-                typed);
+        g_strv_builder_add(known, status_name(request->status));
+    }
+    g_autofree char *guess = words_for_guess(typed, known);
+    return fail(
+        error, ERROR_USAGE,
+        "\"%s\" is not a batch status\nhint: %sThey are STARTING, STARTED, STOPPING, STOPPED, FAILED, COMPLETED "
+        "and ABANDONED.",
+        typed, guess);
 }
 
 /* The coordinator knows a job by its id, but people also name it by its file. */
@@ -121,7 +128,7 @@ static bool list(Invocation *invocation, const Listing *listing, GError **error)
     g_autofree char *name = NULL;
     if (!option_number("--limit", options->limit, 0, INT32_MAX, &limit, error) ||
         !option_number("--offset", options->offset, 0, INT32_MAX, &request.offset, error) ||
-        !read_status(options->status, &request, error) || !read_job_name(invocation, &name, error))
+        !listing_read_status(options->status, &request, error) || !read_job_name(invocation, &name, error))
         return false;
     request.name = name;
     request.limit = (uint32_t)limit + 1; /* to learn whether there are more */
@@ -160,8 +167,7 @@ bool command_executions(Invocation *invocation, GError **error)
     return list(invocation, &executions, error);
 }
 
-/* Local mode's worker joins a moment after its coordinator first answers. */
-static bool await_local_worker(Invocation *invocation, GError **error)
+bool listing_await_local_worker(Invocation *invocation, GError **error)
 {
     for (Millis start = clock_monotonic(); clock_monotonic() - start < LONGEST_JOIN; g_usleep(1000)) {
         Request request = request_of(REQUEST__VERB__WORKERS, 0);
@@ -176,6 +182,6 @@ bool command_workers(Invocation *invocation, GError **error)
 {
     static const Listing workers = {REQUEST__VERB__WORKERS, "workers", "WORKER|HOST|>SLOTS|>BUSY|JOINED|STATE|LABELS",
                                     add_worker};
-    return (invocation->options.coordinator || await_local_worker(invocation, error)) &&
+    return (invocation->options.coordinator || listing_await_local_worker(invocation, error)) &&
            list(invocation, &workers, error);
 }

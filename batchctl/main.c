@@ -2,8 +2,11 @@
 #include <errno.h>
 
 #include "batchctl/command_line.h"
+#include "batchctl/completion.h"
+#include "batchctl/help.h"
 #include "batchctl/keeper.h"
 #include "batchctl/terminal.h"
+#include "common/manual.h"
 
 static int exit_code_of(const GError *error)
 {
@@ -33,6 +36,12 @@ int main(int argc, char **argv)
     program_init("batchctl");
     if (argc == 4 && g_str_equal(argv[1], KEEPER_ARGUMENT))
         return keeper_main(argv[2], argv[3]);
+    if (argc > 2 && g_str_equal(argv[1], COMPLETION_ARGUMENT))
+        return completion_main(argv + 2);
+    if (argc == 2 && g_str_equal(argv[1], "--" MANUAL_OPTION)) {
+        g_autofree char *page = help_manual();
+        return fputs(page, stdout) == EOF;
+    }
 
     g_auto(Arena) arena = {0};
     g_auto(Invocation) invocation = {.arena = &arena};

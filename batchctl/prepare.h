@@ -16,6 +16,9 @@ typedef struct {
  * name. */
 char *job_file_find(const char *job, char **search_path);
 
+/* The names that it would find in META-INF/batch-jobs. */
+char **job_file_names(char **search_path);
+
 /* Fills in the launch's bundle, inputs and the rest of its origin, and runs the job's validators.
  *
  * The launch comes with origin.directory, and origin.job_file or a stored bundle or both; the file is used if it is

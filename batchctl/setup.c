@@ -45,8 +45,7 @@ bool command_keygen(Invocation *invocation, GError **error)
 
 static bool shut_down(Invocation *invocation, GError **error)
 {
-    if (!(invocation->local = local_open(invocation->options.state, 0, false, error)) ||
-        !(invocation->client = client_for_local(invocation->local, error)))
+    if (!invocation_connect_if_running(invocation, error))
         return false;
     Request request = request_of(REQUEST__VERB__SHUT_DOWN, 0);
     g_autoptr(Response) response = client_ask(invocation->client, &request, error);

@@ -66,6 +66,12 @@ size_t terminal_width(const char *escaped)
     return width;
 }
 
+size_t terminal_columns(FILE *stream)
+{
+    struct winsize window = {0};
+    return ioctl(fileno(stream), TIOCGWINSZ, &window) != 0 ? SIZE_MAX : window.ws_col ? window.ws_col : USUAL_COLUMNS;
+}
+
 static bool takes_escapes(FILE *stream)
 {
     return isatty(fileno(stream)) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
@@ -80,9 +86,10 @@ static bool takes_colour(FILE *stream)
 static void write_text(FILE *stream, Style style, const char *text)
 {
     static const int codes[] = {[BOLD] = 1, [RED] = 31, [GREEN] = 32, [YELLOW] = 33};
-    if (live_line_shown)
+    if (live_line_shown) {
         (void)fputs("\r" ERASE_TO_LINE_END, stderr);
-    live_line_shown = false;
+        live_line_shown = false;
+    }
     /* Keeps the order where both streams lead to one file. */
     if (stream == stderr)
         (void)fflush(stdout);

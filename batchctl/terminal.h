@@ -15,6 +15,9 @@ char *terminal_escape(const char *text);
 /* The columns that escaped text takes. */
 size_t terminal_width(const char *escaped);
 
+/* SIZE_MAX if the stream is no terminal. */
+size_t terminal_columns(FILE *stream);
+
 /* Line breaks and tabs are kept. The style applies only on a terminal, and not under NO_COLOR. */
 void terminal_print(FILE *stream, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

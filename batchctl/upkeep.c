@@ -1,7 +1,8 @@
 /* The commands that keep a cluster in shape: drain and purge. */
+#include "batchctl/upkeep.h"
+
 #include "batchctl/commands.h"
 #include "batchctl/terminal.h"
-#include "common/clock.h"
 #include "common/view.h"
 
 bool command_drain(Invocation *invocation, GError **error)
@@ -21,13 +22,8 @@ bool command_drain(Invocation *invocation, GError **error)
     return true;
 }
 
-bool command_purge(Invocation *invocation, GError **error)
+bool purge_history(Invocation *invocation, Millis age, BatchValue *counts, GError **error)
 {
-    Millis age = 0;
-    if (!invocation->options.older_than)
-        return fail(error, ERROR_USAGE, "purge needs an age\nhint: For example: batchctl purge --older-than 30d");
-    if (!duration_parse(invocation->options.older_than, &age, error))
-        return false;
     uint64_t instances = 0, executions = 0, offset = 0;
     do {
         Request request = request_of(REQUEST__VERB__PURGE, 0);
@@ -41,14 +37,24 @@ bool command_purge(Invocation *invocation, GError **error)
         offset = response->next_offset;
     } while (offset);
 
-    if (invocation->options.json) {
-        BatchValue answer = value_map(invocation->arena, 2);
-        value_map_add(&answer, "instances", batch_int((int64_t)instances));
-        value_map_add(&answer, "executions", batch_int((int64_t)executions));
-        terminal_answer(answer);
-    } else {
-        terminal_print(stdout, PLAIN, "Instances purged: %" G_GUINT64_FORMAT ". Executions: %" G_GUINT64_FORMAT ".\n",
-                       instances, executions);
-    }
+    *counts = value_map(invocation->arena, 2);
+    value_map_add(counts, "instances", batch_int((int64_t)instances));
+    value_map_add(counts, "executions", batch_int((int64_t)executions));
+    return true;
+}
+
+bool command_purge(Invocation *invocation, GError **error)
+{
+    Millis age = 0;
+    BatchValue counts;
+    if (!invocation->options.older_than)
+        return fail(error, ERROR_USAGE, "purge needs an age\nhint: For example: batchctl purge --older-than 30d");
+    if (!duration_parse(invocation->options.older_than, &age, error) || !purge_history(invocation, age, &counts, error))
+        return false;
+    if (invocation->options.json)
+        terminal_answer(counts);
+    else
+        terminal_print(stdout, PLAIN, "Instances purged: %" G_GINT64_FORMAT ". Executions: %" G_GINT64_FORMAT ".\n",
+                       batch_lookup(&counts, "instances")->as.integer, batch_lookup(&counts, "executions")->as.integer);
     return true;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/suggest.h"
+
 enum { LONGEST_VALUE_SHOWN = 100 };
 
 char *words_for_count(uint64_t count)
@@ -73,4 +75,30 @@ char *words_for_shell(const char *word)
 {
     bool harmless = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%")];
     return harmless ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *words_for_guess(const char *typed, GStrvBuilder *known)
+{
+    g_auto(GStrv) names = g_strv_builder_end(known);
+    const char *near = suggest(typed, (const char *const *)names);
+    return near && !g_str_equal(near, typed) ? g_strdup_printf("Did you mean \"%s\"? ", near) : g_strdup("");
+}
+
+void words_wrap(GString *out, const char *text, size_t width)
+{
+    const char *last_break = strrchr(out->str, '\n');
+    size_t indent = (size_t)g_utf8_strlen(last_break ? last_break + 1 : out->str, -1), column = indent;
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    for (char **word = words; *word; word++) {
+        size_t length = (size_t)g_utf8_strlen(*word, -1);
+        if (column > indent && column + 1 + length > width) {
+            g_string_append_printf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (column > indent) {
+            g_string_append_c(out, ' ');
+            column++;
+        }
+        g_string_append(out, *word);
+        column += length;
+    }
 }

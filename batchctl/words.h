@@ -26,3 +26,10 @@ char *words_for_list(char *const *names, size_t count);
 
 /* Quoted only if a shell needs it. */
 char *words_for_shell(const char *word);
+
+/* 'Did you mean "run"? ', or "" if none of the names is near. It empties `known`. */
+char *words_for_guess(const char *typed, GStrvBuilder *known);
+
+/* Appends the text in lines of at most `width` columns. The first goes on where `out` ends; the others are indented as
+ * far. */
+void words_wrap(GString *out, const char *text, size_t width);

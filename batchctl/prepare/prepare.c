@@ -113,6 +113,19 @@ char *job_file_find(const char *job, char **search_path)
     return NULL;
 }
 
+char **job_file_names(char **search_path)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(folders, g_strdup(JOBS_FOLDER));
+    for (char **folder = search_path; folder && *folder; folder++)
+        g_ptr_array_add(folders, g_build_filename(*folder, JOBS_FOLDER, NULL));
+    g_autoptr(GPtrArray) files = folders_match(folders, "*.xml", false);
+    char **names = g_new0(char *, (files ? files->len : 0) + 1);
+    for (size_t i = 0; files && i < files->len; i++)
+        names[i] = g_strndup(files->pdata[i], strlen(files->pdata[i]) - strlen(".xml"));
+    return names;
+}
+
 static bool prepare(Launch *launch, const Typed *typed, bool local, GError **error)
 {
     g_auto(Document) document = {0};

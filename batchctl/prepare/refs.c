@@ -75,22 +75,21 @@ static GPtrArray *list_own_refs(const Refs *refs, const char *pattern)
 static char *hint_for_unknown(const Refs *refs, const char *ref)
 {
     g_autoptr(GPtrArray) names = list_own_refs(refs, "*");
-    size_t own = names->len;
     for (const CatalogEntry *builtin = catalog; builtin->name; builtin++)
         g_ptr_array_add(names, g_strdup(builtin->name));
     g_ptr_array_add(names, NULL);
     const char *near = suggest(ref, (const char *const *)names->pdata);
     if (near)
-        return g_strdup_printf("Did you mean \"%s\"?", near);
+        return g_strdup_printf("Did you mean \"%s\"?%s", near, catalog_find(near) ? " See: batchctl artifacts" : "");
     if (g_str_has_suffix(ref, ".lua") || g_str_has_suffix(ref, ".so"))
         return g_strdup("A ref leaves out the file's suffix.");
     if (!path_stays_inside(ref))
         return g_strdup("A ref cannot lead out of the job's folder. Add the other folder with --path.");
     if (refs->sources->folders->len == 0)
         return g_strdup("A stored job has only the files that were stored with it.");
-    g_autofree char *builtins = g_strjoinv(", ", (char **)names->pdata + own);
-    return g_strdup_printf("Put %s.lua or %s.so beside the job, or add its folder with --path. The built-ins are %s.",
-                           ref, ref, builtins);
+    return g_strdup_printf(
+        "Put %s.lua or %s.so beside the job, or add its folder with --path. For the built-ins, see: batchctl artifacts",
+        ref, ref);
 }
 
 static void check_ref(Refs *refs, const JslSite *site)

@@ -59,7 +59,9 @@ def test_every_command_has_help_with_an_example(yard):
     names = re.findall(r"^  ([a-z]+)  +[A-Z]", yard.ctl("--help").stdout, re.MULTILINE)
     assert {"run", "down"} < set(names)
     for name in names:
-        assert f"Example:\n  batchctl {name}" in yard.ctl(name, "--help").stdout
+        text = yard.ctl(name, "--help").stdout
+        assert re.search(f"Examples?:\n  batchctl {name}", text)
+        assert max(map(len, text.splitlines())) <= 80
     assert yard.ctl("help", "run").stdout == yard.ctl("run", "--help").stdout
     assert re.fullmatch(r"batchctl \d+\.\d+\.\d+\n", yard.ctl("--version").stdout)
 

@@ -48,7 +48,7 @@ def test_validate_lists_every_fault_by_line(yard):
 
 REFUSALS = {
     "unknown-ref": (step(chunk(ref("reader", "csvRaeder"), WRITER)), 'Did you mean "csvReader"?'),
-    "java-ref": (step(chunk(ref("reader", "com.example.Staff"), WRITER)), "csvReader, csvWriter"),
+    "java-ref": (step(chunk(ref("reader", "com.example.Staff"), WRITER)), "see: batchctl artifacts"),
     "wrong-role": (step(ref("batchlet", "csvWriter")), "csvWriter is a writer, so it cannot stand in <batchlet>"),
     "unknown-property": (reading(file="a", delimeter=";"), 'Did you mean "delimiter"?'),
     "missing-property": (reading(), 'csvReader needs the property "file"'),
