@@ -49,6 +49,7 @@ class Postgres:
         self.settings = dict(settings or {})
         self.port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+        self.jdbc_url = f"jdbc:postgresql://127.0.0.1:{self.port}/postgres?user=postgres&sslmode=disable"
         self.folder = None
         self._parent = parent and Path(parent).resolve()
         self._programs = _postgres_programs()
@@ -109,9 +110,9 @@ class Postgres:
         """Dies without a checkpoint: commits not yet written are lost, and start() goes through recovery."""
         self._end(signal.SIGQUIT)
 
-    def sql(self, statements):
+    def sql(self, statements, stdin=subprocess.DEVNULL):
         """Runs SQL and returns the rows that it gives, as tuples of text. Null is the empty string."""
-        output = self._run("psql", "-XqAt", "-F", "\x1f", "-0", "-d", self.url, "-c", statements)
+        output = self._run("psql", "-XqAt", "-F", "\x1f", "-0", "-d", self.url, "-c", statements, stdin=stdin)
         return [tuple(row.split("\x1f")) for row in output.split("\0")[:-1]]
 
     def _end(self, number):
@@ -120,12 +121,12 @@ class Postgres:
             self._process.wait()
             self._process = None
 
-    def _run(self, program, *arguments):
+    def _run(self, program, *arguments, stdin=subprocess.DEVNULL):
         done = subprocess.run(
             [self._programs / program, *arguments],
             cwd=self.folder,
             env=self._env | {"PGCLIENTENCODING": "UTF8"},
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             capture_output=True,
             check=False,
             **self._account,

@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cases import CORES
+from cases import CORES, SMALL
 from jobs import job_xml
 from measuring import Failure
 
@@ -60,7 +60,7 @@ class Batchyard(Contender):
             return "(not from a Git clone)"
 
     def launch(self, trial):
-        (trial.folder / "job.xml").write_text(job_xml(trial))
+        (trial.folder / "job.xml").write_text(job_xml(trial, self.batchctl.parents[1]))
         return Launch(
             [self.batchctl, "--json", "--slots", CORES, "run", "job.xml"],
             env={"BATCH_STATE": str(trial.folder / "state")},
@@ -105,14 +105,14 @@ class JavaPeer(Contender):
         sharing = "ArchiveClassesAtExit" if self.wants_rehearsal(trial.work) else "SharedArchiveFile"
         options = ["-XX:+UseSerialGC", "-Xmx64m", "-XX:-UsePerfData", "-Xlog:disable"]
         options.append(f"-XX:{sharing}={self._class_archive(trial.work)}")
-        if not trial.work.has_rows:
+        if not trial.work.has_rows or trial.work.size <= SMALL:
             options.append("-XX:TieredStopAtLevel=1")  # A short job ends before the optimising compiler pays off.
         jars = [self.folder / "peer.jar", *sorted(self.folder.glob("dependency/*.jar"))]
         main = f"bench.{self.profile}.Main"
         return Launch(["java", *options, "-cp", ":".join(map(str, jars)), main, *self.arguments(trial)])
 
     def _class_archive(self, work):
-        return self.folder / f"{work.kind}.jsa"
+        return self.folder / f"{work.source}-{work.kind}.jsa"
 
 
 class SpringBatch(JavaPeer):
@@ -122,8 +122,8 @@ class SpringBatch(JavaPeer):
         work = trial.work
         if not work.has_rows:
             return [work.kind, work.size, CORES]
-        target = trial.target.path if work.kind == "csv" else trial.target.jdbc_url
-        return [work.kind, trial.payroll.path, work.item_count, target]
+        threads = CORES if work.parallel else 1
+        return [work.kind, work.item_count, threads, trial.target.place, work.source, trial.source.place]
 
     def completed(self, work, output):
         # The step that manages the partitions has an execution of its own.
@@ -134,7 +134,7 @@ class JBeret(JavaPeer):
     title, profile, library = "JBeret", "jberet", "jberet-core"
 
     def arguments(self, trial):
-        return [trial.payroll.path, trial.work.item_count, trial.target.path]
+        return [trial.data.path, trial.work.item_count, trial.target.place]
 
 
 class DuckDB(Contender):
@@ -146,9 +146,7 @@ class DuckDB(Contender):
         return _output_of(sys.executable, "-c", "import duckdb; print(duckdb.__version__)")
 
     def launch(self, trial):
-        return Launch(
-            [sys.executable, PEERS / "payroll_duckdb.py", trial.payroll.path, trial.target.path, self.threads]
-        )
+        return Launch([sys.executable, PEERS / "payroll_duckdb.py", trial.data.path, trial.target.place, self.threads])
 
 
 class Mawk(Contender):
@@ -159,7 +157,32 @@ class Mawk(Contender):
 
     def launch(self, trial):
         script = 'exec mawk -f "$1" "$2" > "$3"'
-        return Launch(["sh", "-c", script, "sh", PEERS / "payroll.awk", trial.payroll.path, trial.target.path])
+        return Launch(["sh", "-c", script, "sh", PEERS / "payroll.awk", trial.data.path, trial.target.place])
+
+
+class Loader(Contender):
+    """A database's own client, which loads the finished rows and computes nothing."""
+
+    program: str
+
+    def build(self):
+        return _output_of(self.program, "--version").removeprefix("psql (PostgreSQL) ").split()[0]
+
+
+class SqliteImport(Loader):
+    title, program = "sqlite3 .import", "sqlite3"
+
+    def launch(self, trial):
+        load = f'.import --csv --skip 1 "{trial.data.answer}" payroll'
+        return Launch([self.program, trial.target.path, "PRAGMA synchronous = NORMAL", load])
+
+
+class PsqlCopy(Loader):
+    title, program = "psql \\copy", "psql"
+
+    def launch(self, trial):
+        load = f"\\copy payroll FROM '{trial.data.answer}' (FORMAT csv, HEADER)"
+        return Launch([self.program, "-X", trial.target.url, "-c", load], env={"PGCLIENTENCODING": "UTF8"})
 
 
 def _output_of(*command):
@@ -178,6 +201,8 @@ CONTENDERS = {
     "spring": SpringBatch(),
     "jberet": JBeret(),
     "mawk": Mawk(),
+    "sqlite3": SqliteImport(),
+    "psql": PsqlCopy(),
     "duckdb-1": DuckDB(threads=1),
     "duckdb-2": DuckDB(threads=CORES),
 }

@@ -1,16 +1,21 @@
-"""The payroll input, and the answer that every contender must give for it."""
+"""An input as CSV, and the answer that every contender must give for it."""
 
 import csv
 import hashlib
 import io
 import json
 import random
+import shutil
 from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN, Decimal
+from functools import partial
 from pathlib import Path
+
+import shapes
 
 SEED = 20270101
 BLOCK_ROWS = 100_000
+SHAPE_BLOCK_ROWS = 5000
 # Rows draw on a pool of salaries, so that the slow, exact arithmetic is done once for each and not once a row.
 SALARIES = 100_000
 GIVEN_NAMES = (
@@ -34,23 +39,40 @@ AMOUNTS = ("base", "tax", "bonus", "net")
 
 
 @dataclass(frozen=True)
-class Payroll:
+class Dataset:
+    shape: str
+    rows: int
     path: Path
-    digest: str  # SHA-256 of the right output file
-    totals: list  # of the right table: rows, sum of ids, characters in names and in departments, cents in each amount
+    answer: Path  # the right output, as CSV
+    columns: str
+    digest: str  # the answer's SHA-256
+    totals: list  # of payroll's answer: rows, sum of ids, characters in names and in departments, cents in each amount
 
 
-def payroll(folder, rows):
-    """The input of that many rows, generated unless `folder` has it from this version of the generator."""
-    version = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
-    path, answer_path = folder / f"payroll-{rows}.csv", folder / f"payroll-{rows}.json"
-    answer = json.loads(answer_path.read_text()) if path.exists() and answer_path.exists() else {}
-    if answer.get("version") != version:
-        folder.mkdir(parents=True, exist_ok=True)
-        answer_path.unlink(missing_ok=True)
-        answer = {"version": version, **_generate(path, rows)}
-        answer_path.write_text(json.dumps(answer))
-    return Payroll(path, answer["digest"], answer["totals"])
+def dataset(parent, shape, rows):
+    """It is generated unless `parent` has it from this version of the generators."""
+    generators = (Path(__file__).with_name(name).read_bytes() for name in ("data.py", "shapes.py", "sources.py"))
+    folder = parent / hashlib.sha256(b"".join(generators)).hexdigest()[:12]
+    if not folder.exists():
+        shutil.rmtree(parent, ignore_errors=True)
+        folder.mkdir(parents=True)
+    path, answer, facts = (folder / f"{shape}-{rows}{end}" for end in (".csv", "-answer.csv", ".facts"))
+    if not facts.exists():
+        with path.open("wb") as input_file, answer.open("wb") as answer_file:
+            generate = _payroll if shape == "payroll" else partial(_repeat, getattr(shapes, shape))
+            columns, totals = generate(input_file, answer_file, rows)
+        with answer.open("rb") as file:
+            facts.write_text(json.dumps([columns, hashlib.file_digest(file, "sha256").hexdigest(), totals]))
+    return Dataset(shape, rows, path, answer, *json.loads(facts.read_text()))
+
+
+def _repeat(shape, input_file, answer_file, rows):
+    blocks, rest = divmod(rows, SHAPE_BLOCK_ROWS)
+    columns, *whole = shape(random.Random(SEED), SHAPE_BLOCK_ROWS)
+    _, *last = shape(random.Random(SEED), rest)
+    for file, (header, block), (_, tail) in zip((input_file, answer_file), whole, last, strict=True):
+        file.writelines([header.encode(), *[block.encode()] * blocks, tail.encode()])
+    return columns, []
 
 
 def _person(rng):
@@ -72,24 +94,23 @@ def _salary(rng):
     return str(base), ",".join(map(str, amounts)), *(int(amount * 100) for amount in amounts)
 
 
-def _generate(path, rows):
+def _payroll(input_file, answer_file, rows):
     rng = random.Random(SEED)
     people = [_person(rng) for _ in range(5000)]
     salaries = [_salary(rng) for _ in range(min(rows, SALARIES))]
-    digest = hashlib.sha256(f"id,name,dept,{','.join(AMOUNTS)}\n".encode())
     totals = [0] * (4 + len(AMOUNTS))
-    with path.open("wb") as file:
-        file.write(b"id,name,dept,base\n")
-        for first in range(1, rows + 1, BLOCK_ROWS):
-            ids = range(first, min(first + BLOCK_ROWS, rows + 1))
-            who, *lengths = zip(*rng.choices(people, k=len(ids)), strict=True)
-            bases, results, *cents = zip(*rng.choices(salaries, k=len(ids)), strict=True)
-            numbers = list(map(str, ids))
-            file.write(_lines(numbers, who, bases))
-            digest.update(_lines(numbers, who, results))
-            block = (len(ids), *map(sum, (ids, *lengths, *cents)))
-            totals = [total + more for total, more in zip(totals, block, strict=True)]
-    return {"digest": digest.hexdigest(), "totals": totals}
+    input_file.write(b"id,name,dept,base\n")
+    answer_file.write(f"id,name,dept,{','.join(AMOUNTS)}\n".encode())
+    for first in range(1, rows + 1, BLOCK_ROWS):
+        ids = range(first, min(first + BLOCK_ROWS, rows + 1))
+        who, *lengths = zip(*rng.choices(people, k=len(ids)), strict=True)
+        bases, results, *cents = zip(*rng.choices(salaries, k=len(ids)), strict=True)
+        numbers = list(map(str, ids))
+        input_file.write(_lines(numbers, who, bases))
+        answer_file.write(_lines(numbers, who, results))
+        block = (len(ids), *map(sum, (ids, *lengths, *cents)))
+        totals = [total + more for total, more in zip(totals, block, strict=True)]
+    return "id:int, name, dept, base:decimal", totals
 
 
 def _lines(*columns):

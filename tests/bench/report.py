@@ -5,7 +5,7 @@ import platform
 import re
 from pathlib import Path
 
-from cases import MEMORY_NOISE
+from cases import MEMORY_NOISE, MOST_COST, MOST_GROWTH
 from contenders import CONTENDERS, OURS
 
 COLUMNS = ("Case", "Size", "Contender", "Median, s", "Range, s", "Rows/s", "Peak, MB", "Ratio", "Target")
@@ -25,7 +25,8 @@ def markdown(outcomes, versions, repeats):
             f"Hardware: {_hardware()}.",
             f"Software: {'; '.join(f'{title} {version}' for title, version in versions.items())}.",
             f"Whole-process wall time, median of {repeats}; peak PSS from a separate run.",
-            "Ratio is the line's median (in the memory case, its peak) over that of the case's first Batchyard line.",
+            "Ratio is the line's median (in the memory case, its peak) over that of the case's first line.",
+            "For a tenth of the work it is the other way round, and for plain payroll what a byte of the case costs.",
             "",
             *table,
         ]
@@ -40,7 +41,7 @@ def _row(case, result, results):
     work = result.work
     unit = "rows" if work.has_rows else work.kind
     size = f"{work.size:,} {unit.removesuffix('s') if work.size == 1 else unit}"
-    head = (case.name, size, CONTENDERS[result.contender].title)
+    head = (case.name, size, "plain payroll" if result.role == "plain" else CONTENDERS[result.contender].title)
     if result.failure:
         return (*head, "", "", "", "", "", "FAILED")
     times = ("", "", "")
@@ -53,24 +54,31 @@ def _row(case, result, results):
     return (*head, *times, f"{result.peak_bytes / 1e6:.1f}", *_comparison(case, result, results))
 
 
+def _verdict(goal, met):
+    return f"{goal}: {'met' if met else 'MISSED'}"
+
+
+def _growth(ours, tenth):
+    time, memory = ours.median / tenth.median, ours.peak_bytes / max(tenth.peak_bytes, 1)
+    verdict = _verdict(f"at most {MOST_GROWTH}x", time <= MOST_GROWTH)
+    if ours.work.has_rows:
+        verdict += "; " + _verdict(f"same memory ({memory:.2f}x)", memory <= MEMORY_NOISE)
+    return f"{time:.2f}x", verdict
+
+
 def _comparison(case, result, results):
     """The ratio to Batchyard, and the verdict on the target."""
     ours = next((each for each in results if each.contender == OURS), None)
     if not ours or ours.failure or ours is result:
         return "", ""
-    if not case.compares_memory:
-        ratio = result.median / ours.median
-    elif result.peak_bytes and ours.peak_bytes:
-        ratio = result.peak_bytes / ours.peak_bytes
-    else:
-        return "", "too short to sample"
-    if result.contender == OURS:
-        goal, met = f"no growth ({MEMORY_NOISE - 1:.0%} allowed for noise)", ratio * MEMORY_NOISE >= 1
-    elif target := case.targets[result.contender]:
-        goal, met = f"{target}x", ratio >= target
-    else:
-        return f"{ratio:.2f}x", ""
-    return f"{ratio:.2f}x", f"{goal}: {'met' if met else 'MISSED'}"
+    if result.role == "tenth":
+        return _growth(ours, result)
+    if result.role == "plain":
+        cost = (ours.median / ours.bytes_moved) / (result.median / result.bytes_moved)
+        return f"{cost:.2f}x", _verdict(f"at most {MOST_COST}x a byte", cost <= MOST_COST)
+    ratio = result.peak_bytes / ours.peak_bytes if case.compares_memory else result.median / ours.median
+    target = case.targets[result.contender]
+    return f"{ratio:.2f}x", _verdict(f"{target}x", ratio >= target) if target else ""
 
 
 def _hardware():

@@ -9,7 +9,7 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))  # for servers.py
+sys.path.extend(str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "e2e"))
 
 import report
 from cases import CASES

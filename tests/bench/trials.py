@@ -5,15 +5,17 @@ import shutil
 import statistics
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import data
-from cases import Work
+import sources
+import targets
+from cases import PLAIN, Work
 from contenders import BUILD, CONTENDERS, OURS
 from measuring import Failure, Meter
 from servers import Postgres
-from targets import CsvFile, PostgresTable, SqliteTable, expect
+from targets import expect
 
 SCRATCH = BUILD / "bench"
 REHEARSAL_ROWS = 2000
@@ -23,19 +25,21 @@ POSTGRES_SETTINGS = {"max_wal_size": "8GB", "checkpoint_timeout": "1h", "autovac
 
 @dataclass(frozen=True)
 class Trial:
-    """One run's surroundings. A job without rows has no payroll and no target."""
+    """One run's surroundings. A job without rows has no data, source or target."""
 
     work: Work
     folder: Path
-    payroll: data.Payroll | None
-    target: CsvFile | SqliteTable | PostgresTable | None
+    data: "data.Dataset | None" = None
+    source: sources.Source | None = None
+    target: object = None
 
 
 @dataclass
 class Result:
     contender: str
     work: Work
-    samplings: int = 1
+    role: str = "contender"  # or, for Batchyard, "tenth" of the work or "plain" payroll
+    bytes_moved: int = 0
     peak_bytes: int = 0
     seconds: list = field(default_factory=list)
     failure: str | None = None
@@ -53,14 +57,16 @@ class Bench(ExitStack):
         self.versions = {}  # by title, of everything that took part
         self._meter = Meter()
         self._peaks = {}
+        self._bytes_moved = {}
         self._postgres = None
 
     def run_case(self, case, names, repeats):
         """The named contenders' results. They take turns, so that a slow spell of the machine falls on all."""
         results = [Result(name, case.work) for name in names]
-        if case.compares_memory and OURS in names:
-            # Ten runs, so that a brief peak is as likely to be sampled as in the one long run.
-            results.append(Result(OURS, case.work.with_rows(max(1, case.work.size // 10)), samplings=10))
+        if case.checks_growth and OURS in names:
+            results.append(Result(OURS, replace(case.work, size=max(1, case.work.size // 10)), "tenth"))
+        if case.compares_cost and OURS in names:
+            results.append(Result(OURS, PLAIN, "plain"))
         for measure in [self._sample] + [self._time] * (0 if case.compares_memory else repeats):
             for result in results:
                 if result.failure:
@@ -70,7 +76,7 @@ class Bench(ExitStack):
                 except Failure as failure:
                     result.failure = str(failure)
                     figure = f"FAILED: {failure}"
-                print(f"{case.name}: {result.contender}: {figure}", file=sys.stderr, flush=True)
+                print(f"{case.name}: {result.contender}, {result.work.size}: {figure}", file=sys.stderr, flush=True)
         return results
 
     def set_up(self, name, work):
@@ -85,10 +91,10 @@ class Bench(ExitStack):
     def _sample(self, result):
         key = (result.contender, result.work)
         if key not in self._peaks:
-            runs = (
-                self._run(result.contender, *self.set_up(*key), self._meter.peak_bytes) for _ in range(result.samplings)
-            )
-            self._peaks[key] = max(runs)
+            # Several short runs, so that a brief peak is about as likely to be sampled as in one long run.
+            runs = range(5 if result.role == "tenth" else 1)
+            self._peaks[key] = max(self._run(key[0], *self.set_up(*key), self._meter.peak_bytes) for _ in runs)
+        result.bytes_moved = self._bytes_moved.get(key, 0)
         result.peak_bytes = self._peaks[key]
         return f"{result.peak_bytes / 1e6:.1f} MB"
 
@@ -98,22 +104,15 @@ class Bench(ExitStack):
         return f"{result.seconds[-1]:.3f} s"
 
     def _fresh(self, name, work):
-        folder = SCRATCH / "jobs" / f"{name}-{work.kind}"
+        folder = SCRATCH / "jobs" / f"{name}-{work.source}-{work.kind}"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        payroll = data.payroll(SCRATCH / "data", work.size) if work.has_rows else None
-        trial = Trial(work, folder, payroll, self._target(work, folder))
+        trial = Trial(work, folder)
+        if work.has_rows:
+            dataset = data.dataset(SCRATCH / "data", work.shape, work.size)
+            source = sources.prepare(work.source, dataset, self._postgres_server)
+            trial = Trial(work, folder, dataset, source, targets.prepare(work, dataset, folder, self._postgres_server))
         return trial, CONTENDERS[name].launch(trial)
-
-    def _target(self, work, folder):
-        match work.kind:
-            case "csv":
-                return CsvFile(folder)
-            case "sqlite":
-                return SqliteTable(folder)
-            case "postgres":
-                return PostgresTable(self._postgres_server())
-        return None
 
     def _postgres_server(self):
         if not self._postgres:
@@ -130,10 +129,12 @@ class Bench(ExitStack):
                 figure = measure(launch.command, trial.folder, launch.env)
             finally:
                 self._meter.stop_daemons(launch.stop, trial.folder, launch.env)
+            output = (trial.folder / "run.out").read_text()
             if trial.work.has_rows:
-                trial.target.check(trial.payroll)
+                trial.target.check(trial.data, output)
+                self._bytes_moved[name, trial.work] = trial.source.size + trial.target.size(trial.data)
             else:
-                completed = CONTENDERS[name].completed(trial.work, (trial.folder / "run.out").read_text())
+                completed = CONTENDERS[name].completed(trial.work, output)
                 expect(f"the number of completed {trial.work.kind}", completed, trial.work.size)
         except Failure as failure:
             raise Failure(f"{failure} (see {trial.folder})") from None

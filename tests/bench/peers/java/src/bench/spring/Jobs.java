@@ -2,23 +2,22 @@ package bench.spring;
 
 import bench.Employee;
 import bench.Payslip;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Executors;
-import javax.sql.DataSource;
 import org.springframework.batch.core.job.Job;
+import org.springframework.batch.core.job.builder.FlowBuilder;
 import org.springframework.batch.core.job.builder.JobBuilder;
 import org.springframework.batch.core.job.builder.SimpleJobBuilder;
+import org.springframework.batch.core.job.flow.Flow;
 import org.springframework.batch.core.partition.support.SimplePartitioner;
 import org.springframework.batch.core.repository.JobRepository;
 import org.springframework.batch.core.step.Step;
 import org.springframework.batch.core.step.builder.StepBuilder;
+import org.springframework.batch.infrastructure.item.ItemReader;
 import org.springframework.batch.infrastructure.item.ItemWriter;
-import org.springframework.batch.infrastructure.item.database.JdbcBatchItemWriter;
-import org.springframework.batch.infrastructure.item.file.FlatFileItemReader;
-import org.springframework.batch.infrastructure.item.file.FlatFileItemWriter;
 import org.springframework.batch.infrastructure.repeat.RepeatStatus;
-import org.springframework.core.io.FileSystemResource;
 import org.springframework.core.task.support.TaskExecutorAdapter;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -26,23 +25,20 @@ import org.springframework.transaction.PlatformTransactionManager;
 /** The benchmark's jobs. {@code transactions} are those of the repository's database. */
 record Jobs(JobRepository repository, DataSourceTransactionManager transactions) {
 
-    Job payrollToFile(String input, int itemCount, String output) {
-        var writer = new FlatFileItemWriter<Payslip>(new FileSystemResource(output), Payslip::toLine);
-        writer.setHeaderCallback(out -> out.write(Payslip.HEADER));
-        writer.setLineSeparator("\n");
-        writer.setTransactional(false); // Saves a copy of each chunk; a restart still truncates to the checkpoint.
-        return payroll(input, itemCount, writer, transactions);
+    Job payroll(ItemReader<Employee> reader, ItemWriter<Payslip> writer, int itemCount, PlatformTransactionManager commits) {
+        return new JobBuilder("payroll", repository).start(pay("pay", reader, writer, itemCount, commits)).build();
     }
 
-    Job payrollToTable(String input, int itemCount, DataSource target) {
-        var writer = new JdbcBatchItemWriter<Payslip>();
-        writer.setDataSource(target);
-        writer.setSql("INSERT INTO payroll (" + Payslip.HEADER + ") VALUES (?, ?, ?, ?, ?, ?, ?)");
-        writer.setItemPreparedStatementSetter(Jobs::bind);
-        writer.setAssertUpdates(false);
-        writer.afterPropertiesSet();
-        var commits = target == transactions.getDataSource() ? transactions : new DataSourceTransactionManager(target);
-        return payroll(input, itemCount, writer, commits);
+    /** A step for each part of the file, all at once, into the repository's own database. */
+    Job payrollInParts(String input, int itemCount, int parts) throws IOException {
+        List<Flow> flows = new ArrayList<>();
+        for (int part = 0; part < parts; part++) {
+            var writer = Writers.table(transactions.getDataSource());
+            Step step = pay("pay" + part, Readers.csvPart(input, part, parts), writer, itemCount, transactions);
+            flows.add(new FlowBuilder<Flow>("part" + part).start(step).build());
+        }
+        Flow all = new FlowBuilder<Flow>("all").split(threads(parts)).add(flows.toArray(Flow[]::new)).build();
+        return new JobBuilder("payroll", repository).start(all).end().build();
     }
 
     Job steps(int count) {
@@ -58,23 +54,24 @@ record Jobs(JobRepository repository, DataSourceTransactionManager transactions)
                 .partitioner("one", new SimplePartitioner())
                 .step(emptyStep("one"))
                 .gridSize(count)
-                .taskExecutor(new TaskExecutorAdapter(Executors.newFixedThreadPool(threads)))
+                .taskExecutor(threads(threads))
                 .build();
         return new JobBuilder("partitions", repository).start(step).build();
     }
 
-    private Job payroll(String input, int itemCount, ItemWriter<Payslip> writer, PlatformTransactionManager commits) {
-        var reader = new FlatFileItemReader<>(new FileSystemResource(input), (line, number) -> Employee.parse(line));
-        reader.setLinesToSkip(1);
-        reader.setComments(new String[0]);
-        Step step = new StepBuilder("pay", repository)
+    private Step pay(
+            String name,
+            ItemReader<Employee> reader,
+            ItemWriter<Payslip> writer,
+            int itemCount,
+            PlatformTransactionManager commits) {
+        return new StepBuilder(name, repository)
                 .<Employee, Payslip>chunk(itemCount)
                 .transactionManager(commits)
                 .reader(reader)
                 .processor(Payslip::of)
                 .writer(writer)
                 .build();
-        return new JobBuilder("payroll", repository).start(step).build();
     }
 
     private Step emptyStep(String name) {
@@ -83,14 +80,7 @@ record Jobs(JobRepository repository, DataSourceTransactionManager transactions)
                 .build();
     }
 
-    private static void bind(Payslip slip, PreparedStatement insert) throws SQLException {
-        Employee employee = slip.employee();
-        insert.setLong(1, employee.id());
-        insert.setString(2, employee.name());
-        insert.setString(3, employee.dept());
-        insert.setBigDecimal(4, employee.base());
-        insert.setBigDecimal(5, slip.tax());
-        insert.setBigDecimal(6, slip.bonus());
-        insert.setBigDecimal(7, slip.net());
+    private static TaskExecutorAdapter threads(int count) {
+        return new TaskExecutorAdapter(Executors.newFixedThreadPool(count));
     }
 }

@@ -22,7 +22,7 @@ import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
  * application context would only add to the start-up time.
  *
  * <pre>
- * csv INPUT ITEM_COUNT FILE | sqlite INPUT ITEM_COUNT JDBC_URL | postgres INPUT ITEM_COUNT JDBC_URL
+ * TARGET ITEM_COUNT THREADS OUTPUT SOURCE INPUT
  * steps COUNT | partitions COUNT THREADS
  * </pre>
  */
@@ -33,22 +33,29 @@ public final class Main {
         Logger.getLogger("").setLevel(Level.WARNING);
         String kind = args[0];
         boolean inPostgres = kind.equals("postgres");
-        DataSource store = kind.equals("partitions") ? pool(H2_FILE) : connect(inPostgres ? args[3] : H2_FILE);
+        int threads = kind.equals("steps") ? 1 : Integer.parseInt(args[2]);
+        String url = inPostgres ? args[3] : H2_FILE;
+        DataSource store = threads > 1 ? pool(url) : connect(url);
         var transactions = new DataSourceTransactionManager(store);
-        JobRepository repository = createRepository(store, transactions, inPostgres ? "postgresql" : "h2");
+        var jobs = new Jobs(createRepository(store, transactions, inPostgres ? "postgresql" : "h2"), transactions);
 
-        var jobs = new Jobs(repository, transactions);
+        int count = Integer.parseInt(args[1]);
         Job job = switch (kind) {
-            case "csv" -> jobs.payrollToFile(args[1], Integer.parseInt(args[2]), args[3]);
-            case "sqlite" -> jobs.payrollToTable(args[1], Integer.parseInt(args[2]), connect(args[3]));
-            case "postgres" -> jobs.payrollToTable(args[1], Integer.parseInt(args[2]), store);
-            case "steps" -> jobs.steps(Integer.parseInt(args[1]));
-            case "partitions" -> jobs.partitions(Integer.parseInt(args[1]), Integer.parseInt(args[2]));
-            default -> throw new IllegalArgumentException("unknown job: " + kind);
+            case "steps" -> jobs.steps(count);
+            case "partitions" -> jobs.partitions(count, threads);
+            case "postgres" -> threads > 1
+                    ? jobs.payrollInParts(args[5], count, threads)
+                    : jobs.payroll(Readers.of(args[4], args[5]), Writers.table(store), count, transactions);
+            case "sqlite" -> {
+                DataSource target = connect(args[3]);
+                var commits = new DataSourceTransactionManager(target);
+                yield jobs.payroll(Readers.of(args[4], args[5]), Writers.table(target), count, commits);
+            }
+            default -> jobs.payroll(Readers.of(args[4], args[5]), Writers.file(kind, args[3]), count, transactions);
         };
 
         var operator = new TaskExecutorJobOperator();
-        operator.setJobRepository(repository);
+        operator.setJobRepository(jobs.repository());
         operator.setJobRegistry(new MapJobRegistry());
         operator.afterPropertiesSet();
         JobExecution execution = operator.start(job, new JobParameters());
