@@ -1,7 +1,7 @@
 """csvReader inside a job. What it makes of each kind of file is in tests/unit/test_csv_table.c."""
 
-import gzip
 import json
+import lzma
 import os
 
 import pytest
@@ -117,9 +117,9 @@ def test_no_rule_skips_a_quote_that_swallows_rows(yard):
         (lambda path: None, "No such file"),
         (os.mkdir, "it is a folder"),
         (os.mkfifo, "not a regular file"),
-        (lambda path: path.write_bytes(gzip.compress(b"n\n1\n")), "gzip"),
+        (lambda path: path.write_bytes(lzma.compress(b"n\n1\n")), "xz"),
     ],
-    ids=["missing", "folder", "pipe", "gzip"],
+    ids=["missing", "folder", "pipe", "xz"],
 )
 def test_an_input_that_cannot_be_read_says_why(yard, make, cause):
     make(yard.dir / "in.csv")

@@ -32,6 +32,7 @@ static bool read_top(void *self, Input *input, FileTop *top, GError **error)
     if (!csv_layout_read(layout, &table->options, input, error))
         return false;
     top->layout = layout->hash;
+    top->fields = layout->columns->count ? layout->columns->schema : NULL;
     if (layout->title_rows)
         top->remark =
             g_strdup_printf("passed over %" G_GUINT64_FORMAT " row%s above the header in line %" G_GUINT64_FORMAT,

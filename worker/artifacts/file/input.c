@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/limits.h"
+#include "worker/artifacts/file/input_stored.h"
 #include "worker/artifacts/file/input_utf8.h"
 
 /* Small enough that the text is still in the processor's cache when it is parsed. */
@@ -57,7 +58,7 @@ static char *move_window(Input *input, size_t room)
     return input->buffer->bytes + INPUT_MARGIN + size;
 }
 
-static void release_lent(Input *input)
+void input_release(Input *input)
 {
     while (input->held)
         push(&input->idle, pop(&input->held));
@@ -67,7 +68,7 @@ static void release_lent(Input *input)
 
 void input_clear(Input *input)
 {
-    release_lent(input);
+    input_release(input);
     while (input->idle)
         g_free(pop(&input->idle));
     g_free(input->buffer);
@@ -102,22 +103,24 @@ static bool refuse_wide_text(const Input *input, GError **error)
 
 bool input_open(Input *input, const char *name, GError **error)
 {
-    InputFile *file = input_file_open(name, &input->reading, error);
-    if (!file)
+    input_file_free(input->file);
+    input->name = name;
+    input->file = input_file_open(name, &input->reading, error);
+    if (!input->file)
         return false;
-    if (input->name == name && input_file_stamp(input->file) == input_file_stamp(file)) {
-        input_file_free(file); /* the old one knows its way about the text */
-    } else {
-        input_file_free(input->file);
-        input->name = name;
-        input->file = file;
-        input->line_ends = input_file_line_ends(file);
-        input->snapshots[0].size = input->snapshots[1].size = 0;
-    }
+    input->line_ends = input_file_line_ends(input->file);
+    input->ceiling = INPUT_END;
+    input->snapshots[0].size = input->snapshots[1].size = 0;
     if (!input->buffer)
         input->buffer = take_buffer(input, 0);
     input_seek(input, (InputPlace){.line = 1});
     return input->reading.stored_bytes || (input_want(input, 1, error) && refuse_wide_text(input, error));
+}
+
+bool input_is_current(const Input *input)
+{
+    struct stat status;
+    return stat(input->name, &status) == 0 && stored_stamp_of(&status) == input_file_stamp(input->file);
 }
 
 bool input_use_encoding(Input *input, const char *encoding, GError **error)
@@ -133,20 +136,64 @@ void input_seek(Input *input, InputPlace place)
 
 void input_seek_within(Input *input, InputPlace place, uint64_t limit)
 {
-    release_lent(input);
+    if (input->lent) {
+        push(&input->held, input->buffer);
+        input->buffer = take_buffer(input, 0);
+        input->lent = false;
+    }
     memset(input->buffer->bytes, '\n', 2 * (size_t)INPUT_MARGIN);
     input->checked = input->next = input->end = input->buffer->bytes + INPUT_MARGIN;
-    input->hashed = NULL;
+    input->hashed = input->mark = NULL;
     input->end_offset = place.offset;
     input->line = place.line;
-    input->limit = MAX(limit, place.offset);
+    input->limit = MAX(MIN(limit, input->ceiling), place.offset);
     input->exhausted = false;
 }
 
-static void hash_consumed(Input *input)
+/* There are two, because the position before the last is the one to go back to if a commit fails. */
+static void take_snapshot(Input *input, uint64_t size)
 {
-    hasher_add(&input->hasher, input->hashed, input->next - input->hashed);
-    input->hashed = input->next;
+    InputSnapshot oldest = input->snapshots[1];
+    hasher_copy(&oldest.hasher, &input->hasher);
+    oldest.size = size;
+    input->snapshots[1] = input->snapshots[0];
+    input->snapshots[0] = oldest;
+}
+
+static inline void hash_up_to(Input *input, const char *place)
+{
+    hasher_add(&input->hasher, input->hashed, place - input->hashed);
+    input->hashed = place;
+}
+
+InputPosition input_marked(Input *input)
+{
+    if (!input->mark)
+        return input->marked;
+    hash_up_to(input, input->mark);
+    uint64_t size = input->end_offset - (uint64_t)(input->end - input->mark) - input->start.offset;
+    if (size >= input->snapshots[0].size + SNAPSHOT_SPACING)
+        take_snapshot(input, size);
+    input->mark = NULL;
+    return input->marked = (InputPosition){.size = size,
+                                           .lines = input->marked.lines - input->start.line,
+                                           .hash = hasher_digest(&input->hasher),
+                                           .layout = input->layout,
+                                           .blank_rows = input->marked.blank_rows};
+}
+
+InputPosition input_position(Input *input)
+{
+    input_mark(input);
+    return input_marked(input);
+}
+
+bool input_pass_rest(Input *input, GError **error)
+{
+    for (input->next = input->end; !input->exhausted; input->next = input->end)
+        if (!input_fill(input, error))
+            return false;
+    return true;
 }
 
 bool input_fill(Input *input, GError **error)
@@ -155,8 +202,10 @@ bool input_fill(Input *input, GError **error)
     size_t size = input->end - input->next;
     size_t room = MAX(READ_SIZE, MIN(size, MAX_RECORD_SIZE - MIN(size, MAX_RECORD_SIZE)));
     room = MIN(room, input->limit - input->end_offset);
-    if (input->hashed)
-        hash_consumed(input);
+    if (input->hashed) {
+        input_marked(input);
+        hash_up_to(input, input->next);
+    }
     char *end = move_window(input, room);
     if (input->hashed)
         input->hashed = input->next;
@@ -203,30 +252,6 @@ char *input_alloc(Input *input, size_t size)
         arena_reset(&input->copies);
     input->copies_released = false;
     return arena_alloc(&input->copies, size);
-}
-
-/* There are two, because the position before the last is the one to go back to if a commit fails. */
-static void take_snapshot(Input *input, uint64_t size)
-{
-    InputSnapshot oldest = input->snapshots[1];
-    hasher_copy(&oldest.hasher, &input->hasher);
-    oldest.size = size;
-    input->snapshots[1] = input->snapshots[0];
-    input->snapshots[0] = oldest;
-}
-
-InputPosition input_position(Input *input)
-{
-    hash_consumed(input);
-    release_lent(input);
-    uint64_t size = input_place(input).offset - input->start.offset;
-    if (size >= input->snapshots[0].size + SNAPSHOT_SPACING)
-        take_snapshot(input, size);
-    return (InputPosition){.size = size,
-                           .lines = input->line - input->start.line,
-                           .hash = hasher_digest(&input->hasher),
-                           .layout = input->layout,
-                           .blank_rows = input->blank_rows};
 }
 
 double input_progress(const Input *input)

@@ -32,6 +32,8 @@ typedef struct {
     LineEnds line_ends;
     bool lined; /* each record ends with a line end, or with the file */
 
+    uint64_t ceiling; /* no range goes beyond it; INPUT_END when a file is opened */
+
     /* The rest is private. */
     uint64_t end_offset, limit;
     const char *checked; /* UTF-8 is valid before it */
@@ -41,6 +43,8 @@ typedef struct {
     bool copies_released;
     InputPlace start;
     uint64_t layout;
+    const char *mark; /* NULL once `marked` is complete */
+    InputPosition marked;
     Hasher hasher;
     InputSnapshot snapshots[2]; /* the newer one first */
 } Input;
@@ -50,6 +54,9 @@ void input_clear(Input *input);
 
 /* Goes to the top of that file as it is now. The name is lent. It may be called again. */
 bool input_open(Input *input, const char *name, GError **error);
+
+/* Whether the open file is still the one under its name. */
+bool input_is_current(const Input *input);
 
 /* For a file that names its own encoding: goes back to the top, and decodes from that, unless the job or a byte order
  * mark has named one. */
@@ -75,6 +82,12 @@ static inline InputPlace input_place(const Input *input)
     return (InputPlace){input->end_offset - (uint64_t)(input->end - input->next), input->line};
 }
 
+/* Whether the text that can be read ends with the file, and not where another range begins. */
+static inline bool input_ends_file(const Input *input)
+{
+    return input->limit == INPUT_END;
+}
+
 /* Where the first fault of UTF-8 from `next` on shows. Beyond `end` if there is none. */
 const char *input_check_text(Input *input);
 
@@ -90,13 +103,28 @@ bool input_fail_encoding(const Input *input, BatchBytes record, GError **error);
 /* Memory for a changed copy of some text, which lasts as long as text lent from the window. */
 char *input_alloc(Input *input, size_t size);
 
-/* Goes from the first record to the saved position in the saved range, or in all the rest if the range is null. Fails
- * with batch.io unless the file still holds what was consumed, under the same layout. */
-bool input_resume(Input *input, uint64_t layout, const BatchValue *saved_range, const BatchValue *saved_position,
+/* Goes to that position in that range. Fails with batch.io unless the file still holds what was consumed, under the
+ * same layout. */
+bool input_resume(Input *input, uint64_t layout, const InputRange *range, const InputPosition *position,
                   GError **error);
 
-/* What was lent before this call may be overwritten by any later one. */
 InputPosition input_position(Input *input);
+
+/* Notes the position, at next to no cost. input_marked() gives it, if input_position() has not been called since. */
+static inline void input_mark(Input *input)
+{
+    input->mark = input->next;
+    input->marked.lines = input->line;
+    input->marked.blank_rows = input->blank_rows;
+}
+
+InputPosition input_marked(Input *input);
+
+/* What was lent before this call may be overwritten by any later one. */
+void input_release(Input *input);
+
+/* Consumes the rest of the range, without counting lines. */
+bool input_pass_rest(Input *input, GError **error);
 
 /* How much of the range is consumed, from 0 to 1. */
 double input_progress(const Input *input);
@@ -111,8 +139,11 @@ bool input_hash_ahead(Input *input, Hasher *hasher, uint64_t size, GError **erro
 /* Consumes line ends, and tells whether the text ends with them. */
 bool input_skip_to_end(Input *input, bool *ended, GError **error);
 
-/* Raises batch.io: what was read from that line on is no longer there, or no longer means the same. */
+#define INPUT_AFRESH "or start afresh with --new, after removing any rows that went to a database."
+
+/* These raise batch.io: what was read from that line on is no longer there, or no longer means the same. */
 bool input_fail_changed(const Input *input, uint64_t line, const InputPosition *position, GError **error);
+bool input_fail_other_file(const Input *input, GError **error);
 bool input_check_layout(const Input *input, uint64_t layout, const InputPosition *position, GError **error);
 
 static inline bool is_line_end(char byte)

@@ -10,7 +10,7 @@ enum { NOT_UTF8 = 0xff, ROOM_PER_BYTE = 4, ROOM_FOR_STATE = 64 };
 struct Decoder {
     GIConv iconv;
     size_t unit; /* the size of the shortest character */
-    bool stateless;
+    bool stateless, ebcdic;
 };
 
 /* A byte that starts a longer character, or shifts to another table, gives nothing by itself. */
@@ -54,7 +54,7 @@ Decoder *decoder_new(const char *encoding, GError **error)
         return NULL;
     }
     Decoder *decoder = g_new(Decoder, 1);
-    *decoder = (Decoder){.iconv = iconv, .unit = unit_of(encoding)};
+    *decoder = (Decoder){.iconv = iconv, .unit = unit_of(encoding), .ebcdic = encoding_is_ebcdic(encoding)};
     g_autofree char *name = g_ascii_strup(encoding, -1);
     bool names_byte_order = g_str_has_suffix(name, "LE") || g_str_has_suffix(name, "BE");
     decoder->stateless = decoder->unit > 1 ? names_byte_order : each_byte_stands_alone(decoder);
@@ -73,6 +73,11 @@ bool decoder_is_stateless(const Decoder *decoder)
     return decoder->stateless;
 }
 
+size_t decoder_unit(const Decoder *decoder)
+{
+    return decoder->unit;
+}
+
 void decoder_reset(Decoder *decoder)
 {
     g_iconv(decoder->iconv, NULL, NULL, NULL, NULL);
@@ -88,10 +93,12 @@ static int convert(Decoder *decoder, char **from, size_t *left, GString *text)
     return cause;
 }
 
-size_t decoder_decode(Decoder *decoder, const char *stored, size_t size, bool last, GString *text)
+size_t decoder_decode(Decoder *decoder, char *stored, size_t size, bool last, GString *text)
 {
     g_string_truncate(text, 0);
-    char *from = (char *)stored;
+    for (char *at = stored; decoder->ebcdic && (at = memchr(at, EBCDIC_NEXT_LINE, stored + size - at));)
+        *at = EBCDIC_LINE_FEED;
+    char *from = stored;
     size_t left = size;
     while (left > 0) {
         int cause = convert(decoder, &from, &left, text);

@@ -1,29 +1,27 @@
 #include "worker/artifacts/file/input_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/error.h"
-#include "common/hash.h"
 #include "worker/artifacts/file/input_decoder.h"
+#include "worker/artifacts/file/input_stored.h"
+#include "worker/artifacts/file/input_tail.h"
 
 enum { STORED_BLOCK = 64 * 1024, ENTRY_SPACING = 256 * 1024 };
 
 struct InputFile {
     const char *name, *encoding;
     const InputReading *reading;
-    int fd;
-    uint64_t stamp, stored_size;
-    uint64_t mark_size; /* of the byte order mark */
+    StoredFile *stored;
+    uint64_t stored_end; /* where the lines that are passed over begin, or UINT64_MAX */
+    uint64_t mark_size;  /* of the byte order mark */
 
     /* All the rest is for other encodings than UTF-8. */
     Decoder *decoder;
     GArray *entries;  /* of InputEntry, in order */
     GString *block;   /* the text decoded last */
     InputEntry ahead; /* where that block ends */
+    bool drained;     /* it is the last */
 };
 
 typedef struct {
@@ -38,8 +36,8 @@ static const Signature byte_order_marks[] = {
 };
 
 static const Signature other_formats[] = {
-    {"\x1f\x8b\x08", 3, "compressed with gzip"},
-    {"\x28\xb5\x2f\xfd", 4, "compressed with zstd"},
+    {"\x1f\x8b\x08", 3, "compressed twice"},
+    {"\x28\xb5\x2f\xfd", 4, "compressed twice"},
     {"\xfd\x37zXZ", 5, "compressed with xz"},
     {"BZh91AY&SY", 10, "compressed with bzip2"},
     {"PK\3\4", 4, "a zip archive or a workbook"},
@@ -66,50 +64,10 @@ bool input_encoding_check(const char *encoding, GError **error)
     return decoder != NULL;
 }
 
-/* Device and inode are left out, since hosts that share a file may not agree on them. */
-static uint64_t stamp_of(const struct stat *status)
-{
-    int64_t facts[] = {GINT64_TO_LE(status->st_size), GINT64_TO_LE(status->st_mtim.tv_sec),
-                       GINT64_TO_LE(status->st_mtim.tv_nsec)};
-    return hash_bytes(facts, sizeof facts);
-}
-
 static bool read_stored(InputFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
 {
-    for (*got = 0; *got < size;) {
-        ssize_t count = pread(file->fd, room + *got, size - *got, (off_t)(offset + *got));
-        if (count == 0)
-            break;
-        if (count < 0 && errno != EINTR)
-            return fail_errno(error, "cannot read \"%s\"", file->name);
-        *got += MAX(count, 0);
-    }
-    /* Checked afterwards, so that no byte of a newer version is handed on. */
-    struct stat status;
-    if (fstat(file->fd, &status) < 0)
-        return fail_errno(error, "cannot read \"%s\"", file->name);
-    return stamp_of(&status) == file->stamp ||
-           fail(error, "batch.io", "\"%s\" changed while it was being read\nhint: Run the job again once it is whole.",
-                file->name);
-}
-
-static bool open_stored(InputFile *file, GError **error)
-{
-    /* Without O_NONBLOCK, a named pipe would wait here for a writer. */
-    file->fd = open(file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    if (file->fd < 0 || fstat(file->fd, &status) < 0)
-        return fail_errno(error, "cannot read \"%s\"", file->name);
-    if (S_ISDIR(status.st_mode))
-        return fail(error, "batch.io", "cannot read \"%s\": it is a folder", file->name);
-    if (!S_ISREG(status.st_mode))
-        return fail(error, "batch.io",
-                    "cannot read \"%s\": it is not a regular file\nhint: A restart must be able to read the input "
-                    "again. Save it to a file first.",
-                    file->name);
-    file->stamp = stamp_of(&status);
-    file->stored_size = status.st_size;
-    return true;
+    return stored_read(file->stored, offset, room, MIN(size, file->stored_end - MIN(offset, file->stored_end)), got,
+                       error);
 }
 
 static bool inspect_head(InputFile *file, GError **error)
@@ -145,15 +103,23 @@ bool input_file_suggest_encoding(InputFile *file, const char *encoding, GError *
     return choose_decoder(file, error);
 }
 
+static bool cut_tail(InputFile *file, GError **error)
+{
+    return file->reading->skip_last_lines == 0 ||
+           input_tail_find(file->stored, file->reading, file->encoding, file->mark_size, &file->stored_end, error);
+}
+
 InputFile *input_file_open(const char *name, const InputReading *reading, GError **error)
 {
     InputFile *file = g_new(InputFile, 1);
     *file = (InputFile){.name = name,
                         .reading = reading,
+                        .stored_end = UINT64_MAX,
                         .encoding = reading->encoding ? reading->encoding : "UTF-8",
                         .entries = g_array_new(FALSE, FALSE, sizeof(InputEntry)),
                         .block = g_string_new(NULL)};
-    if (!open_stored(file, error) || !inspect_head(file, error) || !choose_decoder(file, error)) {
+    if (!(file->stored = stored_open(name, error)) || !inspect_head(file, error) || !choose_decoder(file, error) ||
+        !cut_tail(file, error)) {
         input_file_free(file);
         return NULL;
     }
@@ -166,8 +132,7 @@ void input_file_free(InputFile *file)
 {
     if (!file)
         return;
-    if (file->fd >= 0)
-        close(file->fd);
+    stored_free(file->stored);
     decoder_free(file->decoder);
     g_array_unref(file->entries);
     g_string_free(file->block, TRUE);
@@ -200,8 +165,8 @@ static bool decode_block(InputFile *file, GError **error)
     size_t size;
     if (!read_stored(file, file->ahead.stored, stored, STORED_BLOCK, &size, error))
         return false;
-    bool last = size < STORED_BLOCK || file->ahead.stored + size == file->stored_size;
-    file->ahead.stored += decoder_decode(file->decoder, stored, size, last, file->block);
+    file->drained = size < STORED_BLOCK;
+    file->ahead.stored += decoder_decode(file->decoder, stored, size, file->drained, file->block);
     file->ahead.text += file->block->len;
     if (decoder_is_stateless(file->decoder))
         input_file_add_entry(file, file->ahead);
@@ -215,13 +180,14 @@ static bool read_decoded(InputFile *file, uint64_t offset, char *room, size_t si
         decoder_reset(file->decoder);
         g_string_truncate(file->block, 0);
         file->ahead = entry;
+        file->drained = false;
     }
     for (*got = 0; *got < size;) {
         if (offset + *got < file->ahead.text) {
             size_t left = file->ahead.text - (offset + *got), count = MIN(left, size - *got);
             memcpy(room + *got, file->block->str + file->block->len - left, count);
             *got += count;
-        } else if (file->ahead.stored >= file->stored_size) {
+        } else if (file->drained) {
             break;
         } else if (!decode_block(file, error)) {
             return false;
@@ -237,9 +203,14 @@ bool input_file_read(InputFile *file, uint64_t offset, char *room, size_t size, 
     return read_stored(file, file->mark_size + offset, room, size, got, error);
 }
 
+bool input_file_check(InputFile *file, GError **error)
+{
+    return stored_check(file->stored, error);
+}
+
 uint64_t input_file_stamp(const InputFile *file)
 {
-    return file->stamp;
+    return stored_stamp(file->stored);
 }
 
 const char *input_file_encoding(const InputFile *file)
@@ -255,7 +226,7 @@ LineEnds input_file_line_ends(const InputFile *file)
 
 uint64_t input_file_size(const InputFile *file)
 {
-    uint64_t unread = file->stored_size - MIN(file->ahead.stored, file->stored_size);
+    uint64_t size = MIN(stored_size(file->stored), file->stored_end), unread = size - MIN(file->ahead.stored, size);
     if (file->ahead.text == 0)
         return unread;
     return file->ahead.text + (uint64_t)((double)unread * (double)file->ahead.text / (double)file->ahead.stored);
@@ -263,5 +234,5 @@ uint64_t input_file_size(const InputFile *file)
 
 bool input_file_splittable(const InputFile *file)
 {
-    return !file->decoder || decoder_is_stateless(file->decoder);
+    return !stored_is_compressed(file->stored) && (!file->decoder || decoder_is_stateless(file->decoder));
 }

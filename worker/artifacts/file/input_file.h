@@ -13,9 +13,11 @@ typedef struct {
 
 /* How files are to be read. */
 typedef struct {
-    const char *encoding; /* UTF-8 if NULL; a byte order mark overrules it */
-    bool stored_bytes;    /* the text is not decoded */
-    size_t record_length; /* of each line, which then has no line end; or 0 */
+    const char *encoding;     /* UTF-8 if NULL; a byte order mark overrules it */
+    bool stored_bytes;        /* the text is not decoded */
+    size_t record_length;     /* of each line, which then has no line end; or 0 */
+    uint64_t skip_last_lines; /* the text ends before them */
+    const char *blank;        /* what else than white space a blank line after them may hold; or NULL */
 } InputReading;
 
 /* The bytes for these, in a file's text. They are ASCII's, unless that is undecoded EBCDIC. CR is the same in both. */
@@ -37,13 +39,16 @@ bool input_file_suggest_encoding(InputFile *file, const char *encoding, GError *
  * UTF-8. Fails if the file has changed since it was opened. */
 bool input_file_read(InputFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error);
 
+/* Fails if the file is compressed, and cut or damaged anywhere. */
+bool input_file_check(InputFile *file, GError **error);
+
 /* Stands for the file's size and time of change. */
 uint64_t input_file_stamp(const InputFile *file);
 
 const char *input_file_encoding(const InputFile *file);
 LineEnds input_file_line_ends(const InputFile *file);
 
-/* Of the text: exact for UTF-8, and otherwise judged by what has been read. */
+/* Of the text: exact for UTF-8 that is not compressed or is checked, and otherwise judged by what has been read. */
 uint64_t input_file_size(const InputFile *file);
 
 /* Whether the middle of the text can be reached without decoding all before it. */

@@ -1,4 +1,4 @@
-/* input_range.h: a part of a file, and how far a reader has come in it, as they are saved. */
+/* input_range.h: a part of a file, and how far a reader has come in it. */
 #pragma once
 #include "common/value_type.h"
 #include "worker/artifacts/file/input_file.h"
@@ -17,10 +17,10 @@ typedef struct {
 
 enum { INPUT_ANCHORS = 4 };
 
-/* Both are saved as their format number and then their members, each a little-endian word of 64 bits. */
+/* This and InputPosition are saved member by member: see reader_saved.h. */
 typedef struct {
     InputPlace start;
-    uint64_t end;                       /* INPUT_END for the last range */
+    uint64_t end;                       /* INPUT_END if it is the file's */
     uint64_t stamp;                     /* of the file and its layout, when it was divided */
     InputAnchor anchors[INPUT_ANCHORS]; /* the widest first, which tells places apart where lines repeat */
     InputEntry entry;                   /* at or before the start */
@@ -33,19 +33,3 @@ typedef struct {
     uint64_t layout; /* a hash of all else that gave them their meaning, such as the header */
     uint64_t blank_rows;
 } InputPosition;
-
-typedef struct {
-    uint64_t words[1 + sizeof(InputRange) / sizeof(uint64_t)];
-} InputSaved;
-
-enum { INPUT_RANGE_FORMAT = 1, INPUT_POSITION_FORMAT = 1 };
-
-/* The value points into `room`. */
-BatchValue input_range_save(const InputRange *range, InputSaved *room);
-BatchValue input_position_save(const InputPosition *position, InputSaved *room);
-
-/* Both refuse a format that they don't know, and numbers that no file could give. A null position is the start. */
-bool input_range_load(const BatchValue *saved, InputRange *range, GError **error);
-bool input_position_load(const BatchValue *saved, InputPosition *position, GError **error);
-
-bool input_fail_damaged(GError **error);

@@ -2,8 +2,6 @@
 #include "common/error.h"
 #include "worker/artifacts/file/input.h"
 
-#define AFRESH "or start afresh with --new, after removing any rows that went to a database."
-
 uint64_t input_stamp(const Input *input, uint64_t layout)
 {
     return input_file_stamp(input->file) ^ layout;
@@ -40,7 +38,7 @@ bool input_fail_changed(const Input *input, uint64_t line, const InputPosition *
     return fail(error, "batch.io",
                 "\"%s\" has changed in or next to rows that are already done (lines %" G_GUINT64_FORMAT
                 " to %" G_GUINT64_FORMAT ")\nhint: Only rows that are not committed yet may be changed. Put the others "
-                "back as they were, " AFRESH,
+                "back as they were, " INPUT_AFRESH,
                 input->name, line, line + MAX(position->lines, 1) - 1);
 }
 
@@ -49,7 +47,7 @@ bool input_check_layout(const Input *input, uint64_t layout, const InputPosition
     return position->size == 0 || position->layout == layout ||
            fail(error, "batch.io",
                 "the header of \"%s\", or the way its rows are divided, has changed since some were committed\nhint: "
-                "Put the header and the reader's properties back as they were, " AFRESH,
+                "Put the header and the reader's properties back as they were, " INPUT_AFRESH,
                 input->name);
 }
 
@@ -85,24 +83,25 @@ static bool pass_consumed(Input *input, const InputRange *range, const InputPosi
     return same || input_fail_changed(input, range->start.line, position, error);
 }
 
-bool input_resume(Input *input, uint64_t layout, const BatchValue *saved_range, const BatchValue *saved_position,
-                  GError **error)
+bool input_fail_other_file(const Input *input, GError **error)
 {
-    InputRange range = {.start = input_place(input), .end = INPUT_END, .stamp = input_stamp(input, layout)};
-    InputPosition position;
-    if ((saved_range->type != BATCH_NULL && !input_range_load(saved_range, &range, error)) ||
-        !input_position_load(saved_position, &position, error) || !input_check_layout(input, layout, &position, error))
+    return fail(error, "batch.io",
+                "\"%s\" is not the file that was divided among the step's partitions\nhint: It has changed since, "
+                "or this worker sees another file. Run the job again once all see the same.",
+                input->name);
+}
+
+bool input_resume(Input *input, uint64_t layout, const InputRange *range, const InputPosition *position, GError **error)
+{
+    if (!input_check_layout(input, layout, position, error))
         return false;
-    if (range.stamp != input_stamp(input, layout))
-        return fail(error, "batch.io",
-                    "\"%s\" is not the file that was divided among the step's partitions\nhint: It has changed since, "
-                    "or this worker sees another file. Run the job again once all see the same.",
-                    input->name);
-    if (range.start.offset != input->start.offset)
+    if (range->stamp != input_stamp(input, layout))
+        return input_fail_other_file(input, error);
+    if (range->start.offset != input->start.offset)
         input->snapshots[0].size = input->snapshots[1].size = 0;
-    input_file_add_entry(input->file, range.entry);
-    input->start = range.start;
+    input_file_add_entry(input->file, range->entry);
+    input->start = range->start;
     input->layout = layout;
-    input->blank_rows = position.blank_rows;
-    return pass_consumed(input, &range, &position, error);
+    input->blank_rows = position->blank_rows;
+    return pass_consumed(input, range, position, error);
 }

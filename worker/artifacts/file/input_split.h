@@ -1,6 +1,5 @@
-/* input_split.h: divides a file among partitions, and finds the same parts again after it has been mended. */
+/* input_split.h: marks the parts of a file, and finds them again after it has been mended. */
 #pragma once
-#include "worker/artifacts/batchyard.h"
 #include "worker/artifacts/file/input.h"
 
 /* All that needs to be known of a file format. */
@@ -11,10 +10,10 @@ typedef struct {
     uint64_t layout;
 } InputFormat;
 
-/* Does a reader's split. The input stands at its first record. New shares and all ranges are put in the arena. */
-bool input_split(Input *input, const InputFormat *format, BatchSplit *split, Arena *arena, GError **error);
+/* Makes the range start where the input stands. Its end is left to the caller. */
+bool input_begin_range(Input *input, uint64_t layout, InputRange *range, GError **error);
 
-/* Between input_split() and input_relocate(). */
+/* What one partition has of a file. */
 typedef struct {
     InputRange range; /* as it was */
     InputPosition position;
@@ -23,5 +22,5 @@ typedef struct {
 } InputPart;
 
 /* Sets each part's start so that what it consumed is found there unchanged, and a completed one has no other rows.
- * Fails with batch.io if there is no such place. */
+ * The input stands where the first begins. Fails with batch.io if there is no such place. */
 bool input_relocate(Input *input, const InputFormat *format, InputPart *parts, size_t count, GError **error);

@@ -5,16 +5,16 @@
 #include "worker/artifacts/batchyard.h"
 #include "worker/artifacts/columns.h"
 #include "worker/artifacts/file/input_lines.h"
+#include "worker/artifacts/rows/rows.h"
 
 /* What a format finds at the top of one file. It comes zeroed. */
 typedef struct {
     /* A hash of all that gives the records their meaning and is not in `columns`, such as a header. Records that were
      * committed under one layout are never continued under another. */
     uint64_t layout;
-    /* The records are parts of one whole, such as a JSON array. Line ends then mean nothing, the file is never cut by
-     * size, and `read` returns BATCH_READ_END only when it has seen the document close. */
-    bool document;
-    char *remark; /* for the job's log, after the file's name; it is taken */
+    bool document; /* the records are parts of one whole, such as a JSON array, and line ends mean nothing */
+    const BatchSchema *fields; /* all that its records can have, if that is known */
+    char *remark;              /* for the job's log, after the file's name; it is taken */
 } FileTop;
 
 /* One file is open at a time, always in the same Input. The functions are called in the order top, start, read...,
@@ -37,7 +37,7 @@ typedef struct {
      * batch.io. */
     BatchRead (*read)(void *self, Input *input, BatchContext *ctx, BatchItem *item, GError **error);
 
-    /* Optional, for records that may hold line ends; not used for a document. As InputFormat's, and without start. */
+    /* For a format whose records are not just lines. As InputFormat's, and without start. */
     bool (*skip_to)(const void *self, Input *input, uint64_t offset, GError **error);
 
     /* The window holds the bytes as stored, once decompressed: neither decoded nor checked. input_file_encoding() names
@@ -48,10 +48,6 @@ typedef struct {
      * input_lines.h too. */
     size_t record_length;
 
-    /* The format's state in mid-file can't be had from start. To resume, top and start are called at the top of the
-     * file, and the records before the position are read and dropped. Each must then consume at least a byte. */
-    bool replays;
-
     /* Besides white space, the characters of a line that `skip-last-lines` should take for blank; or NULL. */
     const char *blank;
 } FileFormat;
@@ -59,6 +55,7 @@ typedef struct {
 /* For an artifact's create, whose result this is. It reads the properties `file`, `encoding`, `allow-empty` and
  * `skip-last-lines`, declares the source, and takes the format's `self` even if it fails. */
 void *file_reader_new(BatchContext *ctx, const FileFormat *format);
-void file_reader_free(void *self);
 
-extern const BatchReader file_reader;
+/* For the artifact's `destroy` and `reader`. */
+#define file_reader_free rows_free
+#define file_reader rows_splitting_reader

@@ -1,5 +1,6 @@
 /* reader_properties.h: the rows that file readers have in common in their tables of properties. */
 #pragma once
+#include "worker/artifacts/rows/properties.h"
 
 /* clang-format off */
 #define FILE_READER_PROPERTIES \
@@ -8,7 +9,8 @@
     {"allow-empty", BATCH_PROPERTY_BOOL, false, "false", \
      "Whether it is no error, but an input with no rows, if no file matches."}, \
     {"encoding", BATCH_PROPERTY_TEXT, false, NULL, \
-     "The file's encoding, as iconv names it. By default UTF-8, or what the file itself says."}
+     "The file's encoding, as iconv names it. By default UTF-8, or what the file itself says."}, \
+    ROWS_PROPERTIES
 
 /* For formats whose records are lines. The format's top passes over the first ones: see input_pass_lines(). */
 #define FILE_LINES_PROPERTIES \
