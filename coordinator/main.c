@@ -8,8 +8,6 @@
 
 enum { DEFAULT_LEASE = 10000, SHORTEST_LEASE = 100, LONGEST_LEASE = 24 * 60 * 60 * 1000 };
 
-static const char summary[] = "Walks the jobs of a Batchyard cluster, and hands their work to workers.";
-
 static char *listen_at, *redis, *key_file, *lease, *idle_exit;
 static gboolean local;
 
@@ -21,6 +19,13 @@ static const GOptionEntry entries[] = {
     {"idle-exit", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &idle_exit, "Exit when idle for this long", "5s"},
     {"local", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &local, "Serve batchctl's local mode", NULL},
     {0},
+};
+
+static const Daemon program = {
+    .summary = "Walks the jobs of a Batchyard cluster, and hands their work to workers.",
+    .example = "batch-coordinator --listen tcp://0.0.0.0:5555 \\\n"
+               "    --redis redis://127.0.0.1:6379 --key keys/coordinator.key",
+    .options = entries,
 };
 
 static bool read_options(ServerOptions *options, const char *health_socket, GError **error)
@@ -46,7 +51,7 @@ static bool read_options(ServerOptions *options, const char *health_socket, GErr
 int main(int argc, char **argv)
 {
     program_init("batch-coordinator");
-    const char *health_socket = daemon_parse_options(argc, argv, summary, entries);
+    const char *health_socket = daemon_parse_options(&program, argc, argv);
     static ServerOptions options;
     g_autoptr(GError) error = NULL;
     if (!read_options(&options, health_socket, &error) || !server_run(&options, &error))

@@ -11,8 +11,6 @@
 
 enum { MOST_SLOTS = 4096 };
 
-static const char summary[] = "Runs the steps and partitions that a Batchyard coordinator sends.";
-
 static char *coordinator, *key_file, *slots, *name, *idle_exit, *scratch;
 static char **labels;
 static gboolean resident;
@@ -28,6 +26,12 @@ static const GOptionEntry entries[] = {
     {"scratch", 0, 0, G_OPTION_ARG_FILENAME, &scratch, "Where it keeps the jobs' files ($TMPDIR)", "DIR"},
     {"resident", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &resident, "Run job-scoped artifacts", NULL},
     {0},
+};
+
+static const Daemon program = {
+    .summary = "Runs the steps and partitions that a Batchyard coordinator sends.",
+    .example = "batch-worker --coordinator tcp://head:5555 --key keys/worker.key",
+    .options = entries,
 };
 
 static bool read_options(WorkerOptions *options, GError **error)
@@ -60,7 +64,7 @@ int main(int argc, char **argv)
         return executor_main();
 
     static WorkerOptions options;
-    options.health_socket = daemon_parse_options(argc, argv, summary, entries);
+    options.health_socket = daemon_parse_options(&program, argc, argv);
     g_autoptr(GError) error = NULL;
     if (!read_options(&options, &error) || !supervisor_run(&options, &error))
         daemon_fail(error);
