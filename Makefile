@@ -5,7 +5,9 @@
 # make lint     runs the linters; make format mends the layout
 # make fuzz     runs each fuzz target for a minute (libFuzzer's options go in FUZZ="...")
 # make bench    compares speed and memory with other tools (options go in BENCH="...")
-# make install  copies the programs, batchyard.h and batchyard.pc to PREFIX (/usr/local)
+# make install  copies the programs, header, manuals, units and examples to PREFIX (/usr/local); make uninstall undoes it
+# make deb      packs the same as build/batchyard_VERSION_ARCH.deb
+# make deploy-test  installs and runs all of deploy/ in fresh Debian roots; it needs root
 #
 # Each first installs the system packages that it needs and that are missing.
 # SANITIZE=1 builds with ASan and UBSan, in build/sanitize. WERROR=1 makes warnings errors.
@@ -47,7 +49,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/tests.installed
 
-.PHONY: all packages install demo test unit-tests chaos fuzz bench lint tidy format clean
+.PHONY: all packages install uninstall deb demo test unit-tests deploy-test chaos fuzz bench lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -97,7 +99,13 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	@$(LINK) $(filter %.o,$^) $(ARCHIVE) $(LIBRARIES) -o $@
 
--include batchctl/manuals.mk batchctl/web/assets.mk
+$(BUILD)/tests/light_workers: $(BUILD)/obj/tests/bench/light_workers.o $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(LIBRARIES) -o $@
+
+include batchctl/manuals.mk
+all: $(MANUALS)
+-include batchctl/web/assets.mk
 
 # Plugins get one header that stands alone.
 $(BUILD)/include/batchyard.h: worker/artifacts/batchyard.h common/value_type.h
@@ -105,18 +113,21 @@ $(BUILD)/include/batchyard.h: worker/artifacts/batchyard.h common/value_type.h
 	@sed -e '\|#include "common/value_type.h"|{r common/value_type.h' -e 'd}' $< >$@
 
 VERSION = $(shell sed -n 's/.*BATCHYARD_VERSION "\(.*\)"/\1/p' common/limits.h)
-# A plugin links with nothing: the worker that loads it has the functions.
-pkg_config_file = printf '%s\n' 'includedir=$(1)/include' '' 'Name: batchyard' \
-    'Description: Artifacts in C for Batchyard' 'Version: $(VERSION)' 'Cflags: -I$${includedir}'
 
-$(BUILD)/batchyard.pc: common/limits.h
+$(BUILD)/batchyard.pc: tools/batchyard.pc.in common/limits.h
 	@mkdir -p $(@D)
-	@$(call pkg_config_file,$${pcfiledir}) >$@
+	@sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+# Installing
 
 install: all
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
-	install -D -t "$(DESTDIR)$(PREFIX)/include" -m 644 $(BUILD)/include/batchyard.h
-	$(call pkg_config_file,$(PREFIX)) | install -D -m 644 /dev/stdin "$(DESTDIR)$(PREFIX)/lib/pkgconfig/batchyard.pc"
+	@tools/install.sh install "$(DESTDIR)" "$(PREFIX)" $(BUILD)
+
+uninstall:
+	@tools/install.sh uninstall "$(DESTDIR)" "$(PREFIX)"
+
+deb: all
+	@CC='$(CC)' tools/make-deb.sh $(BUILD) $(VERSION) $(LAZY_PACKAGES)
 
 # Running
 
@@ -158,7 +169,10 @@ chaos: $(PYTHON_TOOLS)
 	@$(MAKE) BUILD=$(BUILD)/chaos CPPFLAGS=-DFAULT_POINTS CFLAGS='-O0 -g'
 	$(RUN_PYTEST) $(or $(PYTEST),tests/chaos)
 
-bench: all $(VENV)/bench.installed
+deploy-test: $(PYTHON_TOOLS)
+	$(VENV)/bin/pytest -c tests/pytest.ini -v $(or $(PYTEST),tests/deploy)
+
+bench: all $(BUILD)/tests/light_workers $(VENV)/bench.installed
 	$(VENV)/bin/python tests/bench/run.py $(BENCH)
 
 # Fuzzing
@@ -178,8 +192,8 @@ fuzz: | packages
 
 # Linting
 
-PLUGIN_SOURCES := $(call sources,examples tests/e2e)
-LINTED := $(SOURCES) $(call sources,tests/unit tests/fuzz) $(PLUGIN_SOURCES)
+PLUGIN_SOURCES := $(call sources,examples tests/e2e) $(wildcard tests/bench/plugin/*.c)
+LINTED := $(SOURCES) $(call sources,tests/unit tests/fuzz) $(wildcard tests/bench/*.c) $(PLUGIN_SOURCES)
 FORMATTED = $(LINTED) tests/chaos/system_calls.c $(shell find $(FOLDERS) tests examples -name '*.h')
 TIDIED := $(LINTED:%.c=$(BUILD)/tidy/%.ok)
 
@@ -200,7 +214,9 @@ lint: tidy $(PYTHON_TOOLS)
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
 	luacheck --quiet .
-	shellcheck .ci/run tools/*.sh tests/fuzz/*.sh
+	tsc -p batchctl/web/console
+	shellcheck .ci/run tools/*.sh tests/*/*.sh deploy/cluster deploy/debian/p* deploy/slurm/*.sbatch \
+	    batchctl/completions/*.bash
 
 format: $(PYTHON_TOOLS) | packages
 	@echo clang-format; clang-format -i $(FORMATTED)

@@ -4,47 +4,58 @@
 set -eu
 
 # What provides a need is looked for, not its package, so a copy from anywhere else is left alone.
-#   Debian package        needed for                    kind     name
+#   Debian package        needed for                                kind     name
 needs='
-    gcc                   all                           program  cc
-    libc6-dev             all                           header   stdio.h
-    pkg-config            all                           program  pkg-config
-    protobuf-c-compiler   all                           program  protoc-c
-    luajit                all                           program  luajit
-    redis-server          all                           program  redis-server
-    libarchive-dev        all                           library  libarchive
-    libcurl4-openssl-dev  all                           library  libcurl
-    libczmq-dev           all                           library  libczmq
-    libglib2.0-dev        all                           library  glib-2.0
-    libhiredis-dev        all                           library  hiredis
-    libluajit-5.1-dev     all                           library  luajit
-    libmicrohttpd-dev     all                           library  libmicrohttpd
-    libpq-dev             all                           library  libpq
-    libprotobuf-c-dev     all                           library  libprotobuf-c
-    libsodium-dev         all                           library  libsodium
-    libsqlite3-dev        all                           library  sqlite3
-    libsystemd-dev        all                           library  libsystemd
-    libxml2-dev           all                           library  libxml-2.0
-    libxxhash-dev         all                           library  libxxhash
-    libyajl-dev           all                           library  yajl
-    libzmq3-dev           all                           library  libzmq
-    libzstd-dev           all                           library  libzstd
-    zlib1g-dev            all                           library  zlib
-    sqlite3               demo,bench                    program  sqlite3
-    python3-venv          test,chaos,lint,format,bench  python   ensurepip
-    postgresql            test,chaos,bench              program  initdb
-    iproute2              chaos                         program  ip
-    nftables              chaos                         program  nft
-    python3               fuzz                          program  python3
-    clang                 fuzz                          program  clang
-    libclang-rt-dev       fuzz                          runtime  fuzzer
-    clang-format          lint,format                   program  clang-format
-    clang-tidy            lint                          program  clang-tidy
-    lua-check             lint                          program  luacheck
-    shellcheck            lint                          program  shellcheck
-    default-jdk-headless  bench                         program  javac
-    maven                 bench                         program  mvn
-    mawk                  bench                         program  mawk
+    gcc                   all                                       program  cc
+    libc6-dev             all                                       header   stdio.h
+    pkg-config            all                                       program  pkg-config
+    protobuf-c-compiler   all                                       program  protoc-c
+    luajit                all                                       program  luajit
+    redis-server          all                                       program  redis-server
+    libarchive-dev        all                                       library  libarchive
+    libcurl4-openssl-dev  all                                       library  libcurl
+    libczmq-dev           all                                       library  libczmq
+    libglib2.0-dev        all                                       library  glib-2.0
+    libhiredis-dev        all                                       library  hiredis
+    libluajit-5.1-dev     all                                       library  luajit
+    libmicrohttpd-dev     all                                       library  libmicrohttpd
+    libpq-dev             all                                       library  libpq
+    libprotobuf-c-dev     all                                       library  libprotobuf-c
+    libsodium-dev         all                                       library  libsodium
+    libsqlite3-dev        all                                       library  sqlite3
+    libsystemd-dev        all                                       library  libsystemd
+    libxml2-dev           all                                       library  libxml-2.0
+    libxxhash-dev         all                                       library  libxxhash
+    libyajl-dev           all                                       library  yajl
+    libzmq3-dev           all                                       library  libzmq
+    libzstd-dev           all                                       library  libzstd
+    zlib1g-dev            all                                       library  zlib
+    sqlite3               demo,bench                                program  sqlite3
+    python3-venv          test,deploy-test,chaos,lint,format,bench  python   ensurepip
+    postgresql            test,chaos,bench                          program  initdb
+    chromium              test                                      program  chromium
+    chromium-driver       test                                      program  chromedriver
+    prometheus            test                                      program  promtool
+    mandoc                test                                      program  mandoc
+    tmux                  test                                      program  tmux
+    zsh                   test                                      program  zsh
+    dpkg-dev              deb                                       program  dpkg-shlibdeps
+    debootstrap           deploy-test                               program  debootstrap
+    git                   deploy-test                               program  git
+    iproute2              chaos,deploy-test                         program  ip
+    nftables              chaos                                     program  nft
+    python3               fuzz                                      program  python3
+    clang                 fuzz                                      program  clang
+    libclang-rt-dev       fuzz                                      runtime  fuzzer
+    clang-format          lint,format                               program  clang-format
+    clang-tidy            lint                                      program  clang-tidy
+    node-typescript       lint                                      program  tsc
+    lua-check             lint                                      program  luacheck
+    shellcheck            lint                                      program  shellcheck
+    default-jdk-headless  bench                                     program  javac
+    maven                 bench                                     program  mvn
+    zstd                  bench                                     program  zstd
+    mawk                  bench                                     program  mawk
 '
 goals=" all $* "
 
@@ -84,8 +95,9 @@ as_root() {
 
 # Batchyard starts private servers, so the system's own must neither start now nor at the next boot.
 install_without_services() {
+    wanted=$1
     new_services=
-    for service in redis-server postgresql; do
+    for service in redis-server postgresql prometheus; do
         [ -e "/etc/init.d/$service" ] || new_services="$new_services $service"
     done
     policy=/usr/sbin/policy-rc.d
@@ -96,8 +108,13 @@ install_without_services() {
         as_root chmod 755 $policy
     fi
     as_root apt-get update -qq || echo "Some package lists could not be updated; going on with the others." >&2
+    # Later releases have promtool in a package of its own.
+    if apt-cache show promtool >/dev/null 2>&1; then
+        wanted=$(echo "$wanted" | sed 's/prometheus/promtool/')
+    fi
+    # shellcheck disable=SC2086 # One word for each package.
     as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
-        apt-get install -qq --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 "$@" >/dev/null
+        apt-get install -qq --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 $wanted >/dev/null
     for service in $new_services; do
         [ ! -e "/etc/init.d/$service" ] || as_root /usr/sbin/update-rc.d "$service" disable >/dev/null
     done
@@ -110,8 +127,7 @@ command -v apt-get >/dev/null || give_up "This system has no apt-get."
 
 packages=$(echo "$missing" | awk '{ printf "%s ", $1 }')
 echo "Installing with apt-get, as root: $packages"
-# shellcheck disable=SC2086 # One word for each package.
-install_without_services $packages
+install_without_services "$packages"
 
 missing=$(list_missing)
 [ -z "$missing" ] || give_up "Some things still cannot be found."
