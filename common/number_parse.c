@@ -107,6 +107,15 @@ static ParseResult make_decimal(const Spelling *spelling, BatchValue *value)
     return PARSE_OK;
 }
 
+/* A spreadsheet saves a number of twelve digits or more as 1.23457E+11, or as 1E+12 if the other five are zeros. Where
+ * such an exponent stands for digits that are not there, nothing shows that they were zeros. */
+static bool looks_rounded(const Spelling *spelling, Digits digits)
+{
+    const TextCursor *mantissa = &spelling->mantissa;
+    return spelling->exponent > 0 && ABS(digits) >= INT64_C(100000000000) &&
+           (memcmp(mantissa->end, "E+", 2) == 0 || mantissa->end - mantissa->at == sizeof "1.23457" - 1);
+}
+
 /* 4.0 and 1.2e3 are whole numbers too. */
 static ParseResult make_int(const Spelling *spelling, BatchValue *value)
 {
@@ -119,6 +128,8 @@ static ParseResult make_int(const Spelling *spelling, BatchValue *value)
             return PARSE_INVALID;
     if (digits < INT64_MIN || digits > INT64_MAX)
         return PARSE_OUT_OF_RANGE;
+    if (looks_rounded(spelling, digits))
+        return PARSE_ROUNDED;
     *value = batch_int((int64_t)digits);
     return PARSE_OK;
 }

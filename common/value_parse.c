@@ -81,6 +81,8 @@ static void append_cause(GString *message, const Notation *notation, BatchType t
     };
     if (result == PARSE_AMBIGUOUS)
         g_string_append_printf(message, " can be read as more than one %s", is_about_time(type) ? "date" : "number");
+    else if (result == PARSE_ROUNDED)
+        g_string_append(message, " has lost its last digits, as long numbers do in a spreadsheet");
     else if (result == PARSE_OUT_OF_RANGE)
         g_string_append_printf(message, " %s", types[type].range);
     else if (is_about_time(type) && notation->date_format)

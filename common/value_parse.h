@@ -9,7 +9,7 @@ typedef struct {
     const char *date_format;
 } Notation;
 
-typedef enum { PARSE_OK, PARSE_INVALID, PARSE_AMBIGUOUS, PARSE_OUT_OF_RANGE } ParseResult;
+typedef enum { PARSE_OK, PARSE_INVALID, PARSE_AMBIGUOUS, PARSE_OUT_OF_RANGE, PARSE_ROUNDED } ParseResult;
 
 /* The error's code is the ParseResult. */
 bool scalar_parse_as(const Notation *notation, BatchType type, BatchBytes text, BatchValue *value, GError **error);

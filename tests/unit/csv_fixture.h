@@ -26,13 +26,18 @@ static inline int run_in_scratch_folder(void)
 }
 
 /* Each version gets its own time of change, however fast they follow each other. */
-static inline void write_input(const char *bytes, gssize size)
+static inline void write_version(const char *name, const char *bytes, gssize size)
 {
     static time_t version;
-    g_remove("in.csv");
-    g_assert_true(g_file_set_contents_full("in.csv", bytes, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_remove(name);
+    g_assert_true(g_file_set_contents_full(name, bytes, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = ++version}};
-    g_assert_no_errno(utimensat(AT_FDCWD, "in.csv", times, 0));
+    g_assert_no_errno(utimensat(AT_FDCWD, name, times, 0));
+}
+
+static inline void write_input(const char *bytes, gssize size)
+{
+    write_version("in.csv", bytes, size);
 }
 
 /* A csvReader, with as much of an executor as it needs. */
@@ -101,15 +106,18 @@ static inline BatchValue table_position(Table *table, Arena *arena)
     return value_copy(arena, &position);
 }
 
-/* The shares are put in the arena. */
+/* As the engine does, it keeps only the ranges, which are put in the arena. */
 static inline bool table_split(Table *table, BatchSplit *split, Arena *arena, GError **error)
 {
-    if (!table_outcome(csv_reader.reader->split(table->instance.self, &table->instance, split), error))
+    BatchSplit lent = *split;
+    g_autofree BatchShare *earlier = lent.shares = g_memdup2(split->shares, split->count * sizeof *split->shares);
+    if (!table_outcome(csv_reader.reader->split(table->instance.self, &table->instance, &lent), error))
         return false;
-    size_t size = split->count * sizeof *split->shares;
-    split->shares = memcpy(arena_alloc(arena, size), split->shares, size);
+    if (!earlier)
+        split->shares = memset(ARENA_NEW(arena, BatchShare, lent.count), 0, lent.count * sizeof *split->shares);
+    split->count = lent.count;
     for (size_t i = 0; i < split->count; i++)
-        split->shares[i].range = value_copy(arena, &split->shares[i].range);
+        split->shares[i].range = value_copy(arena, &lent.shares[i].range);
     return true;
 }
 

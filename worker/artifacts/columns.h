@@ -32,5 +32,13 @@ bool columns_parse_fixed(const char *property, const char *text, Columns *column
 void columns_clear(Columns *columns);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Columns, columns_clear)
 
+#define COLUMN_UNMATCHED SIZE_MAX
+
+/* Gives each column the index of its name, or COLUMN_UNMATCHED, and returns how many have one. A name that is spelled
+ * just so wins over one in another case or spacing. `doubtful` gets a column that two names fit equally well, or NULL.
+ */
+size_t columns_match(const Columns *columns, const char *const *names, size_t count, size_t *fields,
+                     const Column **doubtful);
+
 /* One spelling for all lists that mean the same. */
 char *columns_describe(const Columns *columns);

@@ -115,7 +115,8 @@ static Trial try_named_columns(Survey *survey)
     for (size_t left = MOST_TITLE_ROWS + 1; best.score < columns->count && next_sample(survey, &left, &row, &place);) {
         g_autoptr(GPtrArray) names = csv_header_names(&survey->rows, &row);
         const Column *doubtful;
-        size_t score = csv_header_match(names, columns, survey->layout->fields, &doubtful);
+        size_t score =
+            columns_match(columns, (const char *const *)names->pdata, names->len, survey->layout->fields, &doubtful);
         if (score > best.score)
             best = (Trial){score, place, MOST_TITLE_ROWS - left, 0};
     }
@@ -203,13 +204,14 @@ static bool match_header(Survey *survey, const CsvRow *row, const GPtrArray *nam
 {
     const Columns *columns = &survey->options->columns;
     const Column *doubtful;
-    if (csv_header_match(names, columns, survey->layout->fields, &doubtful) == columns->count)
+    if (columns_match(columns, (const char *const *)names->pdata, names->len, survey->layout->fields, &doubtful) ==
+        columns->count)
         return !doubtful || fail(error, "batch.data.parse",
                                  "the header names \"%s\" twice\nhint: Rename one, or read by position with the "
                                  "properties \"header\" and \"skip-lines\".",
                                  doubtful->name);
     size_t missing = 0;
-    while (survey->layout->fields[missing] != CSV_NO_FIELD)
+    while (survey->layout->fields[missing] != COLUMN_UNMATCHED)
         missing++;
     g_autofree char *shown = g_utf8_make_valid(row->raw.data, (gssize)MIN(row->raw.size, NAMES_SHOWN));
     return fail(error, "batch.data.parse",

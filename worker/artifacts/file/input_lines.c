@@ -137,3 +137,19 @@ bool input_skip_lines_to(const void *unused, Input *input, uint64_t offset, GErr
         result = pass_line(input, error);
     return result != BATCH_READ_FAILED;
 }
+
+void input_hint_at_footer(const Input *input, BatchBytes line, GError *error)
+{
+    enum { FOOTER_SIZE = 200 };
+    if (!input->lined || !input->exhausted || !input_ends_file(input) || input->end - input->next > FOOTER_SIZE)
+        return;
+    g_autofree char *start = g_strndup(line.data, MIN(line.size, FOOTER_SIZE));
+    if (!start ||
+        !g_regex_match_simple("^[^[:alnum:]{]*((grand |sub)?totals?|sum|count|trailer|\\(?\\d+ (rows|records))\\b",
+                              start, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return;
+    g_autofree char *message = error->message;
+    const char *hint = strstr(message, "\nhint: ");
+    error->message = g_strdup_printf("%.*s\nhint: If the file ends with a total, set the property \"skip-last-lines\".",
+                                     (int)(hint ? (size_t)(hint - message) : strlen(message)), message);
+}

@@ -15,3 +15,6 @@ bool input_pass_lines(Input *input, uint64_t count, GError **error);
 
 /* An InputFormat's skip_to, for records that are lines. */
 bool input_skip_lines_to(const void *unused, Input *input, uint64_t offset, GError **error);
+
+/* For the bad line that was just consumed: if it looks like a total at the end, the hint names `skip-last-lines`. */
+void input_hint_at_footer(const Input *input, BatchBytes line, GError *error);

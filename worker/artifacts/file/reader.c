@@ -144,6 +144,8 @@ G_GNUC_NO_INLINE static BatchRead read_on(FileReader *reader, BatchContext *ctx,
         else
             result = read_in_file(&reader->walk, ctx, item, &error);
     }
+    if (result == BATCH_READ_BAD)
+        input_hint_at_footer(&reader->walk.input, item->raw, error);
     if (result != BATCH_READ_ITEM) {
         item->value = (BatchValue){0};
         raise_error(ctx, error);
