@@ -1,5 +1,7 @@
 #include "common/link.h"
 
+#include <sys/resource.h>
+
 #include "common/error.h"
 #include "common/fault_point.h"
 #include "common/limits.h"
@@ -8,6 +10,13 @@ void sockets_init(void)
 {
     zsys_handler_set(NULL);
     zsys_set_logstream(stderr);
+}
+
+void sockets_allow_many(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
 bool endpoint_is_remote(const char *endpoint)

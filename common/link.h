@@ -19,6 +19,9 @@ typedef enum { LINK_QUIET, LINK_UP, LINK_DOWN, LINK_KEY_REFUSED } LinkEvent;
 /* Call before any other use of czmq, which would otherwise take over signals and log to stdout. */
 void sockets_init(void);
 
+/* Each connection is an open file, and a process often starts with room for only 1,024. */
+void sockets_allow_many(void);
+
 /* Whether the endpoint needs a key, as all but ipc:// do. */
 bool endpoint_is_remote(const char *endpoint);
 

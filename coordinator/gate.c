@@ -22,6 +22,7 @@ static bool listen_anew(Gate *gate, GError **error)
     }
     zsock_set_ipv6(gate->router, strchr(endpoint, '[') != NULL);
     zsock_set_linger(gate->router, LAST_WORDS_MILLIS);
+    zsock_set_backlog(gate->router, SOMAXCONN); /* all workers come at once after a restart */
     zsock_set_sndhwm(gate->router, MOST_QUEUED);
     zmq_setsockopt(zsock_resolve(gate->router), ZMQ_MAXMSGSIZE, &(int64_t){MAX_FRAME_SIZE}, sizeof(int64_t));
     /* Whoever can open a Unix socket may do everything. */

@@ -299,6 +299,7 @@ bool server_run(const ServerOptions *options, GError **error)
                      .resident = {.listen = options->listen, .key_file = options->key_file},
                      .signals = program_watch_signals()};
     sockets_init();
+    sockets_allow_many();
     Redis *redis = redis_new(options->redis, MAX(options->lease, LEAST_REDIS_TIMEOUT), error);
     if (!redis)
         return false;

@@ -15,11 +15,6 @@ ALIGNMENT = ("---", "--:", "---", "--:", "--:", "--:", "--:", "--:", "---")
 def markdown(outcomes, versions, repeats):
     """`outcomes` pairs each case with its results."""
     rows = [_row(case, result, results) for case, results in outcomes for result in results]
-    widths = [max(map(len, column)) for column in zip(COLUMNS, ALIGNMENT, *rows, strict=True)]
-    table = [
-        "| " + " | ".join(_pad(*cell) for cell in zip(row, widths, ALIGNMENT, strict=True)) + " |"
-        for row in (COLUMNS, ALIGNMENT, *rows)
-    ]
     return "\n".join(
         [
             f"Hardware: {_hardware()}.",
@@ -28,9 +23,17 @@ def markdown(outcomes, versions, repeats):
             "Ratio is the line's median (in the memory case, its peak) over that of the case's first line.",
             "For a tenth of the work it is the other way round, and for plain payroll what a byte of the case costs.",
             "",
-            *table,
+            *table(COLUMNS, ALIGNMENT, rows),
         ]
     )
+
+
+def table(columns, alignment, rows):
+    widths = [max(map(len, column)) for column in zip(columns, alignment, *rows, strict=True)]
+    return [
+        "| " + " | ".join(_pad(*cell) for cell in zip(row, widths, alignment, strict=True)) + " |"
+        for row in (columns, alignment, *rows)
+    ]
 
 
 def _pad(text, width, alignment):
@@ -54,16 +57,16 @@ def _row(case, result, results):
     return (*head, *times, f"{result.peak_bytes / 1e6:.1f}", *_comparison(case, result, results))
 
 
-def _verdict(goal, met):
+def verdict(goal, met):
     return f"{goal}: {'met' if met else 'MISSED'}"
 
 
 def _growth(ours, tenth):
     time, memory = ours.median / tenth.median, ours.peak_bytes / max(tenth.peak_bytes, 1)
-    verdict = _verdict(f"at most {MOST_GROWTH}x", time <= MOST_GROWTH)
+    said = verdict(f"at most {MOST_GROWTH}x", time <= MOST_GROWTH)
     if ours.work.has_rows:
-        verdict += "; " + _verdict(f"same memory ({memory:.2f}x)", memory <= MEMORY_NOISE)
-    return f"{time:.2f}x", verdict
+        said += "; " + verdict(f"same memory ({memory:.2f}x)", memory <= MEMORY_NOISE)
+    return f"{time:.2f}x", said
 
 
 def _comparison(case, result, results):
@@ -75,10 +78,10 @@ def _comparison(case, result, results):
         return _growth(ours, result)
     if result.role == "plain":
         cost = (ours.median / ours.bytes_moved) / (result.median / result.bytes_moved)
-        return f"{cost:.2f}x", _verdict(f"at most {MOST_COST}x a byte", cost <= MOST_COST)
+        return f"{cost:.2f}x", verdict(f"at most {MOST_COST}x a byte", cost <= MOST_COST)
     ratio = result.peak_bytes / ours.peak_bytes if case.compares_memory else result.median / ours.median
     target = case.targets[result.contender]
-    return f"{ratio:.2f}x", _verdict(f"{target}x", ratio >= target) if target else ""
+    return f"{ratio:.2f}x", verdict(f"{target}x", ratio >= target) if target else ""
 
 
 def _hardware():

@@ -46,6 +46,9 @@ BatchValue *batch_record_extend(BatchContext *ctx, BatchValue *record, const Bat
 /* Whether the step has been asked to stop. Any thread may ask. */
 bool batch_stopping(BatchContext *ctx);
 
+/* The class to raise from a call that gave up because of a stop. The chunk rolls back, and the step is STOPPED. */
+#define BATCH_INTERRUPTED "batch.interrupted"
+
 /* Sleeps, and returns false early if the step is asked to stop. */
 bool batch_sleep(BatchContext *ctx, double seconds);
 
@@ -369,6 +372,9 @@ typedef struct {
     BatchHandler methods[BATCH_METHOD_ROOM];
     /* Of a batchlet: running it again does no harm, so a lost worker need not fail its step. */
     bool repeatable;
+    /* Of a processor: called when a chunk's items are processed, before they are written. `last` says that the input
+     * has ended. An error ends the step, whatever the rules say. */
+    bool (*settle)(void *self, BatchContext *ctx, bool last);
 } BatchArtifact;
 
 /* A plugin defines this. It returns its artifacts, ending with NULL. */

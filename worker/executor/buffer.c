@@ -153,6 +153,21 @@ Outcome buffer_fill(Buffer *buffer, size_t wanted)
     return outcome;
 }
 
+Outcome buffer_settle(Buffer *buffer)
+{
+    Instance *processor = buffer->cast->processor;
+    if (!processor || !processor->artifact.settle ||
+        processor->artifact.settle(processor->self, processor, buffer->ended))
+        return GO_ON;
+    Fault *fault = raised_take();
+    if (!session_is_interrupted(buffer->session, fault)) {
+        raise_fault(fault);
+        return FATAL;
+    }
+    message_replace((void **)&buffer->session->last_error, fault);
+    return ROLL_BACK;
+}
+
 /* One call of the writer, during which it may refuse single items. */
 typedef struct {
     Buffer *buffer;

@@ -27,6 +27,9 @@ void buffer_empty(Buffer *buffer);
 /* Reads up to that many more items, then processes them. */
 Outcome buffer_fill(Buffer *buffer, size_t wanted);
 
+/* Lets the processor vouch for what it has given. */
+Outcome buffer_settle(Buffer *buffer);
+
 Outcome buffer_write(Buffer *buffer);
 
 /* For an error in flight that a write or a commit raised. */

@@ -1,6 +1,7 @@
 #include "worker/executor/cast.h"
 
 #include "common/collections.h"
+#include "worker/artifacts/file/input_list.h"
 
 static bool keep(Cast *cast, Instance **place, Instance *instance)
 {
@@ -20,15 +21,25 @@ static bool create_in_chunk(Cast *cast, Session *session, const JslArtifact *mod
     return !model || keep(cast, place, instance_new_in_chunk(session, model, session->scope));
 }
 
+static bool check_apart(const Declaration *output, const Declaration *other)
+{
+    if (other->kind != DECLARATION__KIND__TARGET && g_str_equal(output->value, other->value))
+        return batch_fail(NULL, "batch.config", "%s and %s are the same file, \"%s\"", output->property,
+                          other->property, output->value);
+    return other->kind != DECLARATION__KIND__SOURCE || !glob_covers(other->value, output->value) ||
+           batch_fail(NULL, "batch.config",
+                      "%s, \"%s\", is matched by %s, \"%s\"\n"
+                      "hint: The step would read what it writes. Write to another folder, or narrow the glob.",
+                      output->property, output->value, other->property, other->value);
+}
+
 static bool check_outputs_are_distinct(const Report *report)
 {
     for (size_t i = 0; i < report->n_declarations; i++) {
         const Declaration *output = report->declarations[i];
         for (size_t n = 0; output->kind == DECLARATION__KIND__OUTPUT_FILE && n < report->n_declarations; n++)
-            if (n != i && report->declarations[n]->kind != DECLARATION__KIND__TARGET &&
-                g_str_equal(output->value, report->declarations[n]->value))
-                return batch_fail(NULL, "batch.config", "%s and %s are the same file, \"%s\"", output->property,
-                                  report->declarations[n]->property, output->value);
+            if (n != i && !check_apart(output, report->declarations[n]))
+                return false;
     }
     return true;
 }

@@ -120,6 +120,8 @@ static Outcome run_chunk(Loop *loop)
     if (!listeners_notify(&loop->cast->listeners, BATCH_BEFORE_CHUNK, NULL, NULL))
         return FATAL;
     Outcome outcome = gather(loop);
+    if (outcome == GO_ON)
+        outcome = buffer_settle(&loop->buffer);
     return outcome == GO_ON ? write_and_commit(loop) : outcome;
 }
 

@@ -107,6 +107,8 @@ Remedy remedy_choose(Remedies *remedies, const Mishap *mishap)
     const JslChunk *chunk = session->element->chunk;
     Fault *fault = mishap->fault;
     message_replace((void **)&session->last_error, fault);
+    if (session_is_interrupted(session, fault))
+        return REMEDY_ROLL_BACK;
     if (!notify(remedies, operations[mishap->operation].on_error, mishap))
         return REMEDY_NONE;
 

@@ -45,6 +45,12 @@ static inline bool session_in_partition(const Session *session)
     return session->share && session->element->partition;
 }
 
+/* Whether the error says only that a call gave way to a stop. */
+static inline bool session_is_interrupted(const Session *session, const Fault *fault)
+{
+    return g_str_equal(fault->error_class, BATCH_INTERRUPTED) && uplink_stopping(session->uplink);
+}
+
 /* The step's scope as one of its partitions sees it. */
 JslScope *session_share_scope(const Session *session, const Share *share);
 
