@@ -63,6 +63,10 @@ const Command commands[] = {
      "Each is stored with its scripts, under its file's name less .xml. If one has a fault, none is stored.",
      .examples = "batchctl deploy payroll.xml"},
 
+    {"web", "", 0, 0, TAKES_LISTEN, command_web, "Serve the web console, the REST API and /metrics",
+     "It prints a URL with a fresh token, or takes the token from BATCH_TOKEN, and serves until it is interrupted.",
+     .examples = "batchctl web\n"
+                 "batchctl web --listen 127.0.0.1:9000 --host batch.example.org"},
     {"keygen", "DIR", 1, 1, TAKES_ROLE, command_keygen, "Make the keys of a new cluster, or change one",
      "The roles are coordinator, worker, operator and viewer.",
      "batchctl keygen keys\n"

@@ -1,0 +1,80 @@
+/* The routes that list. */
+#include "batchctl/artifacts.h"
+#include "batchctl/listings.h"
+#include "batchctl/web/routes.h"
+#include "common/limits.h"
+#include "common/refusals.h"
+#include "common/value.h"
+#include "common/view.h"
+
+enum { USUAL_PAGE = 100, LONGEST_PAGE = 100000 };
+
+/* A job is named in the path, or else in the query. */
+static bool read_job(const ApiCall *call, Request *request, GError **error)
+{
+    request->name = call->subject;
+    return call_text(call, "job", &request->name, error);
+}
+
+static bool list(ApiCall *call, Request__Verb verb, const char *field, GError **error)
+{
+    Request request = request_of(verb, 0);
+    uint64_t limit = USUAL_PAGE;
+    char *status = NULL;
+    if (!read_job(call, &request, error) || !call_count(call, "limit", LONGEST_PAGE, &limit, error) ||
+        !call_count(call, "offset", INT32_MAX, &request.offset, error) || !call_text(call, "status", &status, error) ||
+        !listing_read_status(status, &request, error))
+        return false;
+    request.limit = (uint32_t)MAX(limit, 1); /* to the coordinator, 0 means all */
+    g_autoptr(Response) response = invocation_ask(call->invocation, &request, error);
+    if (!response)
+        return false;
+    BatchValue rows = view_of_member(&call->exchange->arena, response, field);
+    rows.length = MIN(rows.length, limit);
+    return exchange_answer_json(call->exchange, rows);
+}
+
+bool api_jobs(ApiCall *call, GError **error)
+{
+    return list(call, REQUEST__VERB__JOBS, "jobs", error);
+}
+
+bool api_instances(ApiCall *call, GError **error)
+{
+    return list(call, REQUEST__VERB__INSTANCES, "instances", error);
+}
+
+bool api_executions(ApiCall *call, GError **error)
+{
+    return list(call, REQUEST__VERB__EXECUTIONS, "executions", error);
+}
+
+bool api_workers(ApiCall *call, GError **error)
+{
+    return (call->invocation->options.coordinator || listing_await_local_worker(call->invocation, error)) &&
+           list(call, REQUEST__VERB__WORKERS, "workers", error);
+}
+
+bool api_overview(ApiCall *call, GError **error)
+{
+    Request request = request_of(REQUEST__VERB__OVERVIEW, 0);
+    return read_job(call, &request, error) && call_relay(call, &request, "overview", error);
+}
+
+bool api_artifacts(ApiCall *call, GError **error)
+{
+    BatchValue view;
+    g_autoptr(GError) cause = NULL;
+    return artifacts_view(&call->exchange->arena, call->subject, &view, &cause)
+               ? exchange_answer_json(call->exchange, view)
+               : fail(error, ERROR_UNKNOWN, "%s", cause->message);
+}
+
+bool api_session(ApiCall *call, GError **error)
+{
+    BatchValue session = value_map(&call->exchange->arena, 3);
+    value_map_add(&session, "version", value_of_string(BATCHYARD_VERSION));
+    value_map_add(&session, "local", batch_bool(!call->invocation->options.coordinator));
+    value_map_add(&session, "readOnly", batch_bool(call->role == KEY_VIEWER));
+    return exchange_answer_json(call->exchange, session);
+}

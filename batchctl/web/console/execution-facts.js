@@ -1,0 +1,143 @@
+// What is said of an execution in words and tables.
+
+import { html } from "./dom.js";
+import { badge, card, message, meter, moment, parameterChips, table, tiles } from "./parts.js";
+import { count, counted, duration, lengthOf, roughly, skips, timeTaken } from "./words.js";
+
+const MOST_FAULTS = 10;
+
+/**
+ * @param {Execution} execution
+ * @param {(metrics: Metrics) => number} pick
+ */
+function total({ steps }, pick) {
+  return steps.reduce((sum, step) => sum + pick(step.metrics), 0);
+}
+
+/** @param {Execution} execution */
+export function origin(execution) {
+  const { instanceId, createTime, launchedBy, skippedSteps, rerunSteps, exitStatus, batchStatus } = execution;
+  const facts = [
+    ["Launched ", moment(createTime), launchedBy && ` by ${launchedBy}`],
+    `Instance ${instanceId}`,
+    exitStatus && exitStatus !== batchStatus && `Exit status ${exitStatus}`,
+    skippedSteps.length > 0 && `Skips ${skippedSteps.join(", ")}`,
+    rerunSteps.length > 0 && `Runs ${rerunSteps.join(", ")} again`,
+  ];
+  const line = html("p", { class: "facts" }, facts.map((fact) => fact && html("span", {}, fact)));
+  return html("div", { class: "origin" }, line, parameterChips(execution.parameters, 2000));
+}
+
+/** @param {Execution} execution */
+export function figures(execution) {
+  const read = total(execution, (metrics) => metrics.readCount);
+  return tiles([
+    ["Time", timeTaken(execution)],
+    ["Read", count(read)],
+    ["Written", count(total(execution, (metrics) => metrics.writeCount))],
+    ["Filtered", count(total(execution, (metrics) => metrics.filterCount))],
+    ["Skipped", count(total(execution, skips))],
+    ["Read per second", read ? roughly((1000 * read) / Math.max(lengthOf(execution), 1)) : "–"],
+  ]);
+}
+
+/**
+ * Each error once, at the innermost place that has it.
+ * @param {Execution} execution
+ */
+function faultsOf({ steps, error }) {
+  /** @type {Map<string, {place: string, fault: Fault}>} */
+  const found = new Map();
+  /** @type {(place: string, fault: Fault | null) => void} */
+  const note = (place, fault) => {
+    if (fault && !found.has(fault.message)) found.set(fault.message, { place, fault });
+  };
+  for (const step of steps) {
+    for (const { partition, worker, error: fault } of step.partitions.filter((each) => each.error))
+      note(`Step ${step.stepName} failed in partition ${partition}${worker ? `, on ${worker}` : ""}`, fault);
+    note(`Step ${step.stepName} failed`, step.error);
+  }
+  note("The job failed", error);
+  return [...found.values()];
+}
+
+/** @param {Execution} execution */
+export function troubles(execution) {
+  const faults = faultsOf(execution);
+  const shown = faults.slice(0, MOST_FAULTS).map(({ place, fault }) =>
+    html(
+      "div",
+      { class: "callout", "data-status": "FAILED" },
+      html("h2", {}, place, " ", html("code", {}, fault.class)),
+      message(fault.message),
+      fault.record && html("pre", {}, fault.record),
+    ),
+  );
+  const { waitingFor } = execution;
+  return [
+    waitingFor && html("div", { class: "callout", "data-status": "STOPPED" }, `Waiting for ${waitingFor}.`),
+    shown,
+    faults.length > MOST_FAULTS && html("p", { class: "hint" }, `And ${counted(faults.length - MOST_FAULTS, "more error")}.`),
+  ];
+}
+
+/** @param {Step} step */
+function progressOf(step) {
+  const { progress, batchStatus } = step;
+  const left = batchStatus === "STARTED" && progress > 0.02 ? (lengthOf(step) * (1 - progress)) / progress : 0;
+  const estimate = left >= 1000 ? `, ${duration(1000 * Math.round(left / 1000))} left` : "";
+  return meter(progress, `${Math.floor(100 * progress)}%${estimate}`, batchStatus);
+}
+
+/** @param {Step} step */
+function outcomeOf({ batchStatus, exitStatus }) {
+  return [badge(batchStatus), exitStatus && exitStatus !== batchStatus && html("span", { class: "tag" }, exitStatus)];
+}
+
+/** @param {Step[]} steps */
+export function stepTable(steps) {
+  if (steps.length === 0) return null;
+  return table(steps, [
+    ["Step", ({ stepName }) => html("span", { class: "name" }, stepName), "lead"],
+    ["Status", outcomeOf, "lead"],
+    ["Progress", progressOf],
+    ["Partitions", (s) => (s.partitionCount ? `${count(s.partitionsCompleted)} of ${count(s.partitionCount)}` : "–"), "number"],
+    ["Read", ({ metrics }) => count(metrics.readCount), "number"],
+    ["Written", ({ metrics }) => count(metrics.writeCount), "number"],
+    ["Skipped", ({ metrics }) => count(skips(metrics)), "number"],
+    ["Time", timeTaken, "number"],
+  ]);
+}
+
+/** @param {Fault} fault */
+function placeOf({ file, line }) {
+  return file ? `${file}${line ? `:${line}` : ""}` : "";
+}
+
+/** @param {Fault} fault */
+function causeOf(fault) {
+  const place = `${placeOf(fault)}: `;
+  const [cause] = fault.message.slice(fault.message.startsWith(place) ? place.length : 0).split("\nhint: ");
+  return [cause, " ", html("code", {}, fault.class), fault.record && html("pre", {}, fault.record)];
+}
+
+/**
+ * @param {Execution} execution
+ * @param {StepActivity[]} activity
+ */
+export function rejectsCard(execution, activity) {
+  const rejects = activity.flatMap(({ stepName, rejects: faults }) => faults.map((fault) => ({ stepName, fault })));
+  if (rejects.length === 0) return null;
+  const skipped = total(execution, skips);
+  const rows = table(rejects.reverse(), [
+    ["Place", ({ fault }) => html("span", { class: "place" }, placeOf(fault) || "–"), "lead"],
+    ["Cause and record", ({ fault }) => causeOf(fault), "wide"],
+    ["Step", ({ stepName }) => stepName],
+  ]);
+  const note = `The latest ${count(rejects.length)} of ${count(skipped)}. The log names each of them.`;
+  return card(
+    "Rejects",
+    skipped > rejects.length && html("p", { class: "hint aside" }, note),
+    html("div", { class: "scroller", tabindex: 0 }, rows),
+  );
+}
