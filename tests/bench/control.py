@@ -190,7 +190,7 @@ def recovery():
         rig.start_light_workers(WORKERS, millis=100)
         rig.deploy("parts", idle_job("partitions", PARTITIONS))
         rig.deploy("steps", idle_job("steps", STEPS))
-        rig.deploy("one", idle_job("steps", 20).replace('id="bench"', 'id="one"'))
+        rig.deploy("one", idle_job("steps", 100).replace('id="bench"', 'id="one"'))
         parts, steps = rig.launch("parts", 0), rig.launch("steps", 0)
         jobs = launch_many(rig, "one", JOBS)
 
@@ -199,8 +199,9 @@ def recovery():
 
         def restart():
             rig.start("coordinator")
+            wait_for(lambda: len(rig.json("workers", "--limit", WORKERS)) == WORKERS, "the light workers")
             first = completed()
-            wait_for(lambda: completed() > first + WORKERS, "more partitions")
+            wait_for(lambda: completed() > first, "another partition")
 
         running = len(rig.json("executions", "--status", "STARTED", "--limit", 2 * JOBS))
         left = PARTITIONS - completed()

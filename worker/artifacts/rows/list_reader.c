@@ -5,8 +5,7 @@
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/rows/rows.h"
-
-enum { PARTS_PER_SLOT = 8 };
+#include "worker/artifacts/rows/spread.h"
 
 typedef struct {
     GArray *items; /* of BatchItem, lent from the property */
@@ -115,7 +114,9 @@ static bool list_split(void *self, BatchContext *ctx, BatchSplit *split, const R
     if (split->count)
         return true;
     size_t end = MIN(bounds->end, list->items->len), start = MIN(bounds->start, end), size = end - start;
-    size_t count = split->count = split->wanted ? split->wanted : CLAMP(size, 1, split->slots * PARTS_PER_SLOT);
+    /* An item of a list is mostly a piece of work in itself, such as a download. */
+    size_t count = split->count =
+        split->wanted ? split->wanted : spread_count(size * SPREAD_SMALLEST_PART, split->slots);
     split->shares = batch_alloc(ctx, count * sizeof(BatchShare));
     for (size_t i = 0; i < count; i++) {
         size_t last = i + 1 < count ? start + size * (i + 1) / count : MIN(bounds->end, INT64_MAX);
