@@ -65,7 +65,7 @@ def test_a_bad_item_costs_only_itself(yard, listed, values, text, cause):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("delimiter", "||"), ("encoding", "klingon"), ("dialect", "exel"), ("file", "out.csv.gz")],
+    [("delimiter", "||"), ("encoding", "klingon"), ("dialect", "exel")],
 )
 def test_a_bad_property_is_named(yard, name, value):
     yard.job(step(chunk(items("1"), ref("writer", "csvWriter", **{"file": "out.csv", name: value}))))

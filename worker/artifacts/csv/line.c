@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "common/value.h"
 #include "common/value_text.h"
+#include "worker/artifacts/file/output_text.h"
 
 /* What a short field, its quotes and its delimiter may overwrite. */
 enum { FIELD_ROOM = WINDOW_SIZE + 16 };
@@ -31,15 +32,6 @@ bool csv_style_init(CsvStyle *style, const char *delimiter, const char *dialect,
     return set_delimiter(style, delimiter, error);
 }
 
-/* Makes room after the text, and returns its end. */
-static inline char *reserve(GString *text, size_t room)
-{
-    size_t length = text->len;
-    if (G_UNLIKELY(length + room >= text->allocated_len))
-        g_string_set_size(text, length + room)->len = length;
-    return text->str + length;
-}
-
 static inline ByteVector is_syntax(const CsvStyle *style, ByteVector bytes)
 {
     return (bytes == style->delimiters) | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
@@ -48,16 +40,6 @@ static inline ByteVector is_syntax(const CsvStyle *style, ByteVector bytes)
 static inline bool has_syntax(const CsvStyle *style, Window window)
 {
     return window_mask(window, is_syntax(style, window.first), is_syntax(style, window.second)) != 0;
-}
-
-/* GLib stops at a NUL, which is a character like any other here. */
-static bool is_utf8(const char *data, size_t size)
-{
-    const char *end = data + size;
-    while (!g_utf8_validate_len(data, (size_t)(end - data), &data))
-        if (*data++ != '\0')
-            return false;
-    return true;
 }
 
 static bool is_negative_number(BatchBytes text)
@@ -97,7 +79,7 @@ static char *write_quoted(BatchBytes field, bool defused, char *out)
 /* An apostrophe before a field makes a spreadsheet take it as text. Returns false if the field is not UTF-8. */
 static bool append_field(const CsvStyle *style, BatchBytes field, bool defused, bool quoted, GString *text)
 {
-    char *out = reserve(text, 2 * field.size + FIELD_ROOM);
+    char *out = text_reserve(text, 2 * field.size + FIELD_ROOM);
     *out = '\'';
     quoted |= defused && *style->delimiter == '\'';
     uint32_t non_ascii = 0;
@@ -108,7 +90,7 @@ static bool append_field(const CsvStyle *style, BatchBytes field, bool defused, 
         non_ascii |= window_non_ascii(window);
     }
     if (non_ascii) {
-        if (!is_utf8(field.data, field.size))
+        if (!text_is_utf8(field.data, field.size))
             return false;
         quoted |= style->delimiter_size > 1 && memmem(field.data, field.size, style->delimiter, style->delimiter_size);
     }
@@ -191,14 +173,14 @@ size_t csv_append_line(const CsvStyle *restrict style, const BatchValue *values,
         append_blank_line(style, values, count, text);
         return count;
     }
-    char *out = reserve(text, count * FIELD_ROOM);
+    char *out = text_reserve(text, count * FIELD_ROOM);
     for (size_t i = 0; i < count; i++) {
         char *end = write_short(style, &values[i], out);
         if (!end) {
             text->len = (size_t)(out - text->str);
             if (!append_value(style, &values[i], false, text))
                 return i;
-            end = reserve(text, (count - i) * FIELD_ROOM);
+            end = text_reserve(text, (count - i) * FIELD_ROOM);
         }
         memcpy(end, style->delimiter, sizeof style->delimiter);
         out = end + style->delimiter_size;

@@ -10,5 +10,6 @@ const BatchProperty csv_writer_properties[] = {
     OUTPUT_ENCODING_PROPERTY,
     {"dialect", BATCH_PROPERTY_TEXT, false, "plain",
      "\"excel\" adds a BOM, ends lines with CRLF, and keeps text from running as a formula."},
+    OUTPUT_TRAILER_PROPERTY,
     {0},
 };

@@ -3,97 +3,87 @@
 #include <string.h>
 
 #include "worker/artifacts/builtin.h"
-#include "worker/artifacts/file/output_encoder.h"
+#include "worker/artifacts/file/output_parcels.h"
 #include "worker/artifacts/file/output_publish.h"
 #include "worker/artifacts/file/output_row.h"
-#include "worker/artifacts/file/output_segment.h"
 
 typedef struct {
-    OutputFormat format;
     OutputPath path;
-    OutputEncoder encoder;
     OutputFrame frame;
-    GString *chunk; /* the bytes of the items in hand */
+    GString *chunk;        /* the bytes of the items in hand */
+    ParcelWriter *parcels; /* before the segment, if the output is compressed */
 
     /* From open to close. */
     OutputPosition position; /* without this attempt's own segment */
     GString *packed;         /* that position */
     SegmentWriter segment;
+    Tally tally; /* if there is a trailer */
 
     /* After a failed write or sync nobody knows what the disk holds, and a second sync would claim success. So this
      * error answers every later call. */
     GError *broken;
 } StagedOutput;
 
-static bool append_head(StagedOutput *output, const BatchSchema *fields, GString *bytes, GError **error)
+bool output_has_suffix(const char *file, const char *suffix)
 {
-    const OutputFormat *format = &output->format;
-    output_encoder_begin(&output->encoder, format->wants_bom, bytes);
-    size_t start = bytes->len;
-    if ((!format->head || format->head(format->self, fields, bytes, error)) &&
-        output_encode(&output->encoder, bytes, start, error))
-        return true;
-    g_prefix_error(error, "in the header, ");
-    return false;
+    size_t stem, size = strlen(suffix);
+    compression_of(file, &stem);
+    return stem >= size && g_ascii_strncasecmp(file + stem - size, suffix, size) == 0;
 }
 
-static bool check_name(const char *file, GError **error)
+const char *output_line_end(BatchContext *ctx)
 {
-    g_autofree char *lower = g_ascii_strdown(file, -1);
-    if (g_str_has_suffix(lower, ".gz") || g_str_has_suffix(lower, ".zst"))
-        return fail(error, "batch.config",
-                    "cannot write \"%s\": compressed output is not supported\n"
-                    "hint: Write a plain file, and compress it afterwards.",
-                    file);
-    return true;
+    static const struct {
+        const char *name, *text;
+    } ends[] = {{"LF", "\n"}, {"CRLF", "\r\n"}, {"NL", "\xC2\x85"}};
+    const char *name = batch_property(ctx, "line-end");
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        if (g_ascii_strcasecmp(name, ends[i].name) == 0) {
+            batch_declare(ctx, BATCH_TARGET, "line-end", ends[i].name);
+            return ends[i].text;
+        }
+    }
+    batch_fail(ctx, "batch.config", "line-end \"%s\" is not known\nhint: It is LF, CRLF or NL.", name);
+    return NULL;
 }
 
-static bool configure(StagedOutput *output, BatchContext *ctx, GError **error)
+static void declare(const StagedOutput *output, BatchContext *ctx)
 {
-    const char *file = batch_property(ctx, "file"), *encoding = batch_property(ctx, "encoding");
-    if (!check_name(file, error) || !output_encoder_init(&output->encoder, encoding, error))
-        return false;
-    output_path_init(&output->path, file, batch_attempt(ctx)->step_key);
+    const char *encoding = batch_property(ctx, "encoding");
     batch_declare(ctx, BATCH_OUTPUT_FILE, "file", output->path.real);
     if (encoding) {
         g_autofree char *upper = g_ascii_strup(encoding, -1);
         batch_declare(ctx, BATCH_TARGET, "encoding", upper);
     }
-    return append_head(output, NULL, output->frame.empty_head, error) &&
-           output_encode(&output->encoder, output->frame.separator, 0, error) &&
-           output_encode(&output->encoder, output->frame.tail, 0, error);
 }
 
 void *staged_output_new(BatchContext *ctx, const OutputFormat *format)
 {
     StagedOutput *output = g_new(StagedOutput, 1);
-    *output = (StagedOutput){
-        .format = *format,
-        .frame = {g_string_new(NULL), g_string_new(format->separator), g_string_new(format->tail)},
-        .chunk = g_string_new(NULL),
-        .packed = g_string_new(NULL),
-    };
+    *output = (StagedOutput){.chunk = g_string_new(NULL), .packed = g_string_new(NULL)};
     g_autoptr(GError) error = NULL;
-    if (configure(output, ctx, &error))
-        return output;
-    batch_fail(ctx, "batch.config", "%s", error->message);
-    staged_output_free(output);
-    return NULL;
+    if (!output_frame_init(&output->frame, ctx, format, &error)) {
+        batch_fail(ctx, "batch.config", "%s", error->message);
+        staged_output_free(output);
+        return NULL;
+    }
+    if (output->frame.compressor)
+        output->parcels = parcel_writer_new(&output->segment, output->frame.compressor);
+    output_path_init(&output->path, batch_property(ctx, "file"), batch_attempt(ctx)->step_key);
+    declare(output, ctx);
+    return output;
 }
 
 void staged_output_free(void *self)
 {
     StagedOutput *output = self;
     segment_writer_abandon(&output->segment);
+    parcel_writer_free(output->parcels);
     output_position_clear(&output->position);
-    output_encoder_clear(&output->encoder);
     output_path_clear(&output->path);
-    GString *strings[] = {output->frame.empty_head, output->frame.separator, output->frame.tail, output->chunk,
-                          output->packed};
-    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
-        g_string_free(strings[i], true);
-    if (output->format.free)
-        output->format.free(output->format.self);
+    output_frame_clear(&output->frame);
+    g_string_free(output->chunk, true);
+    g_string_free(output->packed, true);
     g_clear_error(&output->broken);
     g_free(output);
 }
@@ -122,6 +112,19 @@ static Segment take_own_segment(OutputPosition *position, uint64_t attempt)
     return own;
 }
 
+static bool load_position(StagedOutput *output, const BatchValue *saved, GError **error)
+{
+    OutputPosition *position = &output->position;
+    const Trailer *trailer = output->frame.trailer;
+    output_position_clear(position);
+    output->tally = (Tally){0};
+    if (!output_position_unpack(saved, position, error) ||
+        (trailer && position->segments->len > 0 && !trailer_add_tally(trailer, position->tally, &output->tally, error)))
+        return false;
+    position->tally = (BatchBytes){.size = trailer ? trailer_tally_size(trailer) : 0};
+    return true;
+}
+
 static bool open_output(void *self, BatchContext *ctx, const BatchValue *position)
 {
     StagedOutput *output = self;
@@ -129,33 +132,36 @@ static bool open_output(void *self, BatchContext *ctx, const BatchValue *positio
     if (!is_usable(output, ctx))
         return false;
     g_autoptr(GError) error = NULL;
-    output_position_clear(&output->position);
-    if (!output_position_unpack(position, &output->position, &error) || !output_path_prepare(&output->path, &error))
+    if (!load_position(output, position, &error) || !output_path_prepare(&output->path, &error))
         return builtin_fail(ctx, error);
     output->position.partition = attempt->partition;
     Segment own = take_own_segment(&output->position, attempt->id);
     output_position_pack(&output->position, output->packed);
-    return segment_writer_open(&output->segment, &output->path, attempt->partition, own) || break_down(output, ctx);
+    return ((!output->parcels || parcel_writer_rewind(output->parcels, &own)) &&
+            segment_writer_open(&output->segment, &output->path, attempt->partition, own)) ||
+           break_down(output, ctx);
 }
 
 static bool has_records(const StagedOutput *output)
 {
-    return output->segment.hasher.segment.length > 0 || output->position.segments->len > 0;
+    return segment_writer_has_file(&output->segment) || output->position.segments->len > 0;
 }
 
 static inline bool append_record(StagedOutput *output, const BatchValue *item, GError **error)
 {
+    OutputFrame *frame = &output->frame;
     size_t start = output->chunk->len;
-    return output->format.record(output->format.self, output->position.fields, item, output->chunk, error) &&
-           (!output->encoder.converter || output_encode(&output->encoder, output->chunk, start, error));
+    return frame->format.record(frame->format.self, output->position.fields, item, output->chunk, error) &&
+           output_frame_encode(frame, output->chunk, start, error) &&
+           (!frame->trailer || trailer_count(frame->trailer, item, &output->tally, error));
 }
 
 /* Only an item that is written settles the fields: nothing reads them until there are records. */
 static bool append_first_record(StagedOutput *output, const BatchValue *item, GError **error)
 {
     OutputPosition *position = &output->position;
-    position->fields = output->format.follows_first_item ? output_row_fields(item) : NULL;
-    if (!append_head(output, position->fields, output->chunk, error))
+    position->fields = output->frame.format.follows_first_item ? output_row_fields(item) : NULL;
+    if (!output_frame_head(&output->frame, position->fields, output->chunk, error))
         return false;
     position->head_size = output->chunk->len;
     output_position_pack(position, output->packed);
@@ -168,6 +174,19 @@ static inline bool append_later_record(StagedOutput *output, const BatchValue *i
     if (separator->len > 0)
         g_string_append_len(output->chunk, separator->str, (gssize)separator->len);
     return append_record(output, item, error);
+}
+
+/* Takes the error. An overflow of a sum is no item's fault: to skip the one that met it would make the file depend on
+ * the partitions. */
+static bool refuse(StagedOutput *output, BatchContext *ctx, size_t index, GError *error)
+{
+    builtin_fail(ctx, error);
+    if (g_str_equal(error_class(error), "batch.limit")) {
+        output->broken = error;
+        return false;
+    }
+    g_error_free(error);
+    return batch_refuse(ctx, index);
 }
 
 static bool format_chunk(StagedOutput *output, BatchContext *ctx, const BatchItem *items, size_t count)
@@ -183,9 +202,7 @@ static bool format_chunk(StagedOutput *output, BatchContext *ctx, const BatchIte
             continue;
         }
         g_string_truncate(output->chunk, start);
-        builtin_fail(ctx, error);
-        g_clear_error(&error);
-        if (!batch_refuse(ctx, i))
+        if (!refuse(output, ctx, i, g_steal_pointer(&error)))
             return false;
     }
     return true;
@@ -203,16 +220,37 @@ static bool create_segment(StagedOutput *output, BatchContext *ctx)
     return false;
 }
 
+/* A chunk that fails as a whole may be skipped as a whole, and then must not count. */
+static bool format_counted_chunk(StagedOutput *output, BatchContext *ctx, const BatchItem *items, size_t count)
+{
+    Tally before = output->tally;
+    if (format_chunk(output, ctx, items, count))
+        return true;
+    output->tally = before;
+    return false;
+}
+
+static bool store_chunk(StagedOutput *output, size_t head_size)
+{
+    const GString *chunk = output->chunk;
+    if (!output->parcels)
+        return segment_writer_add(&output->segment, chunk->str, chunk->len);
+    return (head_size == 0 || parcel_writer_add_head(output->parcels, chunk->str, head_size)) &&
+           parcel_writer_add(output->parcels, chunk->str + head_size, chunk->len - head_size);
+}
+
 bool staged_output_write(void *self, BatchContext *ctx, const BatchItem *items, size_t count)
 {
     StagedOutput *output = self;
-    if (!is_usable(output, ctx) || !format_chunk(output, ctx, items, count))
+    if (!is_usable(output, ctx) ||
+        !(output->frame.trailer ? format_counted_chunk : format_chunk)(output, ctx, items, count))
         return false;
     if (output->chunk->len == 0)
         return true;
+    size_t head_size = has_records(output) ? 0 : output->position.head_size;
     if (!segment_writer_has_file(&output->segment) && !create_segment(output, ctx))
         return false;
-    return segment_writer_add(&output->segment, output->chunk->str, output->chunk->len) || break_down(output, ctx);
+    return store_chunk(output, head_size) || break_down(output, ctx);
 }
 
 static bool give_position(void *self, BatchContext *ctx, BatchValue *position)
@@ -220,26 +258,34 @@ static bool give_position(void *self, BatchContext *ctx, BatchValue *position)
     StagedOutput *output = self;
     if (!is_usable(output, ctx))
         return false;
-    *position = has_records(output) ? output_position_value(output->packed, segment_writer_result(&output->segment))
-                                    : (BatchValue){0};
+    if (output->frame.trailer)
+        trailer_save_tally(output->frame.trailer, &output->tally, output_position_tally_room(output->packed));
+    Segment own = output->parcels ? parcel_writer_mark(output->parcels) : segment_writer_result(&output->segment);
+    *position = has_records(output) ? output_position_value(output->packed, own) : (BatchValue){0};
     return true;
+}
+
+static bool flush_parcels(StagedOutput *output)
+{
+    return !output->parcels || !segment_writer_has_file(&output->segment) || parcel_writer_flush(output->parcels);
 }
 
 static bool sync_output(void *self, BatchContext *ctx)
 {
     StagedOutput *output = self;
-    return is_usable(output, ctx) && (segment_writer_sync(&output->segment) || break_down(output, ctx));
+    return is_usable(output, ctx) &&
+           ((flush_parcels(output) && segment_writer_sync(&output->segment)) || break_down(output, ctx));
 }
 
 static bool close_output(void *self, BatchContext *ctx)
 {
     StagedOutput *output = self;
-    return segment_writer_close(&output->segment) || break_down(output, ctx);
+    return (flush_parcels(output) && segment_writer_close(&output->segment)) || break_down(output, ctx);
 }
 
 static bool publish_output(void *self, BatchContext *ctx, BatchPiece *pieces, size_t count)
 {
-    const StagedOutput *output = self;
+    StagedOutput *output = self;
     return output_publish(ctx, &output->path, &output->frame, pieces, count);
 }
 

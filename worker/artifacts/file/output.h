@@ -16,10 +16,23 @@ typedef struct {
     const char *tail;                                                                   /* or NULL */
     bool follows_first_item; /* its fields shape all records, so checkpoints keep them and partitions must agree */
     bool wants_bom;
+    bool encodes_itself; /* head and record append bytes in the file's encoding, not UTF-8 */
+
+    /* A trailer stands as one more record, before the tail. All of these are optional. */
+    const char *line_end; /* after it; by default a line feed, unless there is a separator */
+    size_t trailer_width; /* spaces fill it up to this, and it may not be longer */
+    bool width_in_bytes;
+    bool (*check_trailer)(void *self, const char *filled_with_zeros, GError **error);
 } OutputFormat;
 
-/* For an artifact's create, whose result this is. It reads and declares the properties `file` and `encoding`, and takes
- * the format's `self` even if it fails. */
+/* Whether the name, less any .gz or .zst, ends with the suffix in some letter case. */
+bool output_has_suffix(const char *file, const char *suffix);
+
+/* Reads and declares the property `line-end`, and gives its text. NULL if it has raised an error. */
+const char *output_line_end(BatchContext *ctx);
+
+/* For an artifact's create, whose result this is. It reads and declares the properties `file` and `encoding`, reads
+ * `trailer`, and takes the format's `self` even if it fails. */
 void *staged_output_new(BatchContext *ctx, const OutputFormat *format);
 void staged_output_free(void *self);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "worker/artifacts/file/output_text.h"
 
 #define BOM "\xEF\xBB\xBF"
 
@@ -32,6 +33,16 @@ static GString *find_signature(OutputEncoder *encoder)
     return g_string_new_len(encoder->scratch->str, (gssize)(2 * encoder->scratch->len - twice));
 }
 
+static bool find_ascii(OutputEncoder *encoder)
+{
+    for (size_t i = 0; i < sizeof encoder->ascii; i++) {
+        if (convert(encoder, &(char){(char)i}, 1) > 0 || encoder->scratch->len != 1)
+            return false;
+        encoder->ascii[i] = *encoder->scratch->str;
+    }
+    return true;
+}
+
 bool output_encoder_init(OutputEncoder *encoder, const char *name, GError **error)
 {
     *encoder = (OutputEncoder){0};
@@ -42,6 +53,8 @@ bool output_encoder_init(OutputEncoder *encoder, const char *name, GError **erro
         return fail(error, "batch.config", "encoding \"%s\" is not known\nhint: \"iconv -l\" lists the names.", name);
     *encoder = (OutputEncoder){.name = g_strdup(name), .converter = converter, .scratch = g_string_new(NULL)};
     encoder->signature = find_signature(encoder);
+    encoder->has_ascii = find_ascii(encoder);
+    encoder->ebcdic = convert(encoder, "0", 1) == 0 && g_str_equal(encoder->scratch->str, "\xF0");
     return true;
 }
 
@@ -66,10 +79,13 @@ static bool fail_to_encode(const OutputEncoder *encoder, const char *rest, size_
                 g_unichar_to_utf8(character, NULL), rest, character, encoder->name);
 }
 
-bool output_encode(OutputEncoder *encoder, GString *text, size_t start, GError **error)
+bool output_convert(OutputEncoder *encoder, GString *text, size_t start, GError **error)
 {
-    if (!encoder->converter)
+    if (encoder->has_ascii && text_is_ascii(text->str + start, text->len - start)) {
+        for (char *at = text->str + start, *end = text->str + text->len; at < end; at++)
+            *at = encoder->ascii[(uint8_t)*at];
         return true;
+    }
     size_t left = convert(encoder, text->str + start, text->len - start);
     if (left > 0)
         return fail_to_encode(encoder, text->str + text->len - left, left, error);

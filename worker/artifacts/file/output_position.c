@@ -1,5 +1,6 @@
 /* A packed position is little-endian 64-bit words: the header's, then the fields' names, each ending in a NUL, and then
- * four words for each segment. */
+ * four words for each segment. An output with a trailer has format 2: the tally's size and the tally follow the header.
+ */
 #include "worker/artifacts/file/output_position.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "common/error.h"
 #include "worker/artifacts/file/output_blocks.h"
 
-enum { POSITION_FORMAT = 1 };
+enum { FORMAT_PLAIN = 1, FORMAT_WITH_TALLY = 2 };
 enum { WORD_FORMAT, WORD_PARTITION, WORD_HEAD_SIZE, WORD_HAS_FIELDS, WORD_NAMES_SIZE, HEADER_WORDS };
 
 void segment_hasher_start(SegmentHasher *hasher, Segment segment, BatchBytes rest)
@@ -63,6 +64,19 @@ static const BatchSchema *unpack_fields(const char *names, size_t size)
     return batch_schema((const char *const *)list->pdata, list->len);
 }
 
+static bool unpack_tally(const char **at, const char *end, BatchBytes *tally)
+{
+    uint64_t size;
+    if ((size_t)(end - *at) < sizeof size)
+        return false;
+    memcpy(&size, *at, sizeof size);
+    *tally = (BatchBytes){*at + sizeof size, GUINT64_FROM_LE(size)};
+    if (tally->size > (size_t)(end - tally->data))
+        return false;
+    *at = tally->data + tally->size;
+    return true;
+}
+
 static bool fail_damaged(GError **error)
 {
     return fail(error, "batch.io", "the checkpoint is damaged, or is not that of a file writer");
@@ -78,12 +92,14 @@ bool output_position_unpack(const BatchValue *value, OutputPosition *position, G
         return fail_damaged(error);
     memcpy(header, value->as.text, sizeof header);
     uint64_t format = GUINT64_FROM_LE(header[WORD_FORMAT]);
-    if (format != POSITION_FORMAT)
+    if (format != FORMAT_PLAIN && format != FORMAT_WITH_TALLY)
         return fail(error, "batch.io",
-                    "the output's checkpoint has format %" G_GUINT64_FORMAT ", but this version reads %d", format,
-                    POSITION_FORMAT);
+                    "the output's checkpoint has format %" G_GUINT64_FORMAT ", but this version reads up to %d", format,
+                    FORMAT_WITH_TALLY);
 
     const char *names = value->as.text + sizeof header, *end = value->as.text + value->length;
+    if (format == FORMAT_WITH_TALLY && !unpack_tally(&names, end, &position->tally))
+        return fail_damaged(error);
     size_t left = (size_t)(end - names), names_size = GUINT64_FROM_LE(header[WORD_NAMES_SIZE]);
     if (names_size > left || (left - names_size) % sizeof(Segment) != 0 || (names_size > 0 && names[names_size - 1]))
         return fail_damaged(error);
@@ -109,15 +125,21 @@ void output_position_clear(OutputPosition *position)
 void output_position_pack(const OutputPosition *position, GString *packed)
 {
     uint64_t header[HEADER_WORDS] = {
-        [WORD_FORMAT] = GUINT64_TO_LE(POSITION_FORMAT),
+        [WORD_FORMAT] = GUINT64_TO_LE(position->tally.size > 0 ? FORMAT_WITH_TALLY : FORMAT_PLAIN),
         [WORD_PARTITION] = GUINT64_TO_LE(position->partition),
         [WORD_HEAD_SIZE] = GUINT64_TO_LE(position->head_size),
         [WORD_HAS_FIELDS] = GUINT64_TO_LE(position->fields != NULL),
     };
     g_string_set_size(packed, sizeof header);
+    if (position->tally.size > 0) {
+        uint64_t size = GUINT64_TO_LE(position->tally.size);
+        g_string_append_len(packed, (const char *)&size, sizeof size);
+        g_string_set_size(packed, packed->len + position->tally.size);
+    }
+    size_t names_start = packed->len;
     for (size_t i = 0; position->fields && i < position->fields->count; i++)
         g_string_append_c(g_string_append(packed, position->fields->names[i]), '\0');
-    header[WORD_NAMES_SIZE] = GUINT64_TO_LE(packed->len - sizeof header);
+    header[WORD_NAMES_SIZE] = GUINT64_TO_LE(packed->len - names_start);
     memcpy(packed->str, header, sizeof header);
 
     for (size_t i = 0; i < position->segments->len; i++) {
@@ -125,6 +147,11 @@ void output_position_pack(const OutputPosition *position, GString *packed)
         g_string_append_len(packed, (const char *)&segment, sizeof segment);
     }
     g_string_set_size(packed, packed->len + sizeof(Segment));
+}
+
+char *output_position_tally_room(GString *packed)
+{
+    return packed->str + (HEADER_WORDS + 1) * sizeof(uint64_t);
 }
 
 BatchValue output_position_value(GString *packed, Segment last)

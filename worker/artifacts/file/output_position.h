@@ -29,6 +29,7 @@ typedef struct {
     uint32_t partition;
     uint64_t head_size;        /* the first segment begins with the file's head, in case it comes first in the file */
     const BatchSchema *fields; /* of the partition's first item, where the format follows them; else NULL */
+    BatchBytes tally;          /* for the trailer, or empty; it points into the value that was unpacked */
     GArray *segments;          /* in order; none of them is empty */
 } OutputPosition;
 
@@ -37,6 +38,8 @@ bool output_position_unpack(const BatchValue *value, OutputPosition *position, G
 void output_position_clear(OutputPosition *position);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputPosition, output_position_clear)
 
-/* Replaces `packed` with the position and room for one more segment, which output_position_value() fills in. */
+/* Replaces `packed` with the position and room for what changes with each chunk: a tally of the size that the position
+ * gives, and one more segment. */
 void output_position_pack(const OutputPosition *position, GString *packed);
+char *output_position_tally_room(GString *packed);
 BatchValue output_position_value(GString *packed, Segment last);

@@ -14,5 +14,9 @@
     {"trailer", BATCH_PROPERTY_TEXT, false, NULL,                                                                      \
      "A last line, in which {count} and {sum.COLUMN} stand for what was written. {count:9} pads to nine digits."}
 
+/* For a format that calls output_line_end(). */
+#define OUTPUT_LINE_END_PROPERTY                                                                                       \
+    {"line-end", BATCH_PROPERTY_TEXT, false, "LF", "What ends each line: LF, CRLF, or NL for a mainframe's."}
+
 #define OUTPUT_PROPERTIES OUTPUT_FILE_PROPERTY, OUTPUT_ENCODING_PROPERTY, OUTPUT_TRAILER_PROPERTY
 // clang-format on

@@ -9,18 +9,21 @@
 #include "common/fault_point.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/file/output_blocks.h"
-#include "worker/artifacts/file/output_position.h"
+#include "worker/artifacts/file/output_parcels.h"
 
 /* Removing a large file mostly waits for the disk, or for the file server, so several are removed at once. */
 enum { REMOVERS = 8 };
 
 typedef struct {
     const OutputPath *path;
-    const OutputFrame *frame;
+    OutputFrame *frame;
     BatchPiece *pieces;
     OutputPosition *positions; /* of the pieces */
     size_t count;
-    size_t first; /* the first piece with records, or `count` */
+    size_t first;    /* the first piece with records, or `count` */
+    GString *ending; /* the trailer and the tail */
+    GString *stored; /* of a compressed output: some of its own bytes */
+    TextCheck text;  /* and all its text so far */
 
     char *temporary;
     BlockWriter writer;
@@ -37,6 +40,8 @@ static void join_clear(Join *join)
     for (size_t i = 0; i < join->count; i++)
         output_position_clear(&join->positions[i]);
     g_free(join->positions);
+    g_string_free(join->ending, true);
+    g_string_free(join->stored, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Join, join_clear)
 
@@ -73,12 +78,23 @@ static bool read_positions(Join *join, GError **error)
     return true;
 }
 
+static bool make_ending(Join *join, GError **error)
+{
+    const Trailer *trailer = join->frame->trailer;
+    Tally tally = {0};
+    for (size_t i = join->first; trailer && i < join->count; i++)
+        if (join->positions[i].segments->len > 0 &&
+            !trailer_add_tally(trailer, join->positions[i].tally, &tally, error))
+            return false;
+    return output_frame_end(join->frame, &tally, join->ending, error);
+}
+
 /* The first segment becomes the output, and the rest are appended to it, which saves writing its bytes again. Only one
  * publisher may ever do that: if a second did, the first could wake and write into the published file. The ".taken"
  * link says that one has, and outlives a seal. */
 static bool adopt_first_segment(Join *join)
 {
-    if (join->first == join->count || !join->pieces[join->first].settled)
+    if (join->frame->compressor || join->first == join->count || !join->pieces[join->first].settled)
         return false;
     const OutputPosition *position = &join->positions[join->first];
     const Segment *segment = &g_array_index(position->segments, Segment, 0);
@@ -105,9 +121,22 @@ static bool append(Join *join, const char *data, size_t size, GError **error)
     return join->damaged > 0 || block_writer_add(&join->writer, data, size) || output_path_fail(join->path, error);
 }
 
-static bool append_string(Join *join, const GString *bytes, GError **error)
+static bool append_stored(Join *join, GError **error)
 {
-    return append(join, bytes->str, bytes->len, error);
+    size_t size = join->stored->len;
+    join->stored->len = 0;
+    return append(join, join->stored->str, size, error);
+}
+
+/* For text that no segment holds. A compressed file with no text at all still needs one piece. */
+static bool append_string(Join *join, const GString *text, GError **error)
+{
+    Compressor *compressor = join->frame->compressor;
+    if (!compressor)
+        return append(join, text->str, text->len, error);
+    if (text->len > 0 || join->text.size == 0)
+        text_check_extend(&join->text, compressor_piece(compressor, (BatchBytes){text->str, text->len}, join->stored));
+    return append_stored(join, error);
 }
 
 typedef struct {
@@ -152,6 +181,30 @@ static bool copy_segment(Join *join, const char *path, Segment segment, uint64_t
     return true;
 }
 
+/* The same for a compressed output, whose lengths are those of the text. */
+static bool copy_parcels(Join *join, const char *path, Segment segment, uint64_t skip, bool *sound, GError **error)
+{
+    *sound = false;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return is_damage(path, error);
+    g_auto(ParcelReader) reader = {0};
+    parcel_reader_open(&reader, file, segment.attempt);
+    while (reader.length < segment.length) {
+        BatchBytes piece;
+        TextCheck check;
+        if (!parcel_reader_next(&reader, &piece, &check))
+            return is_damage(path, error);
+        if (reader.length <= skip)
+            continue;
+        text_check_extend(&join->text, check);
+        if (!append(join, piece.data, piece.size, error))
+            return false;
+    }
+    *sound = reader.length == segment.length;
+    return true;
+}
+
 static bool open_adopted(Join *join, GError **error)
 {
     int fd = open(join->temporary, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
@@ -171,7 +224,7 @@ static bool join_piece(Join *join, size_t index, GError **error)
         bool in_place = join->adopted && !follows && i == 0;
         uint64_t skip = in_place ? segment->length : follows && i == 0 ? position->head_size : 0;
         g_autofree char *path = output_path_segment(join->path, position->partition, segment->attempt);
-        if (!copy_segment(join, path, *segment, skip, &sound, error))
+        if (!(join->frame->compressor ? copy_parcels : copy_segment)(join, path, *segment, skip, &sound, error))
             return false;
         if (in_place && sound && !open_adopted(join, error))
             return false;
@@ -194,7 +247,16 @@ static bool join_pieces(Join *join, GError **error)
             "the hidden files that hold the output \"%s\" are missing or damaged, for %zu of %zu partitions\n"
             "hint: All workers of a step must share the folder \"%s\", and nothing else may change those files.",
             join->path->given, join->damaged, join->count, join->path->folder);
-    return append_string(join, join->frame->tail, error);
+    return append_string(join, join->ending, error);
+}
+
+static bool join_compressed(Join *join, GError **error)
+{
+    compressor_begin(join->frame->compressor, join->stored);
+    if (!append_stored(join, error) || !join_pieces(join, error))
+        return false;
+    compressor_end(join->frame->compressor, join->text, join->stored);
+    return append_stored(join, error);
 }
 
 static bool complete_temporary(Join *join, GError **error)
@@ -234,12 +296,12 @@ static bool is_published(const Join *join)
             offset += segment.length;
         }
     }
-    return offset == size && join->frame->tail->len == 0;
+    return offset == size && join->ending->len == 0;
 }
 
 static bool write_output(Join *join, GError **error)
 {
-    if (!join_pieces(join, error) || !complete_temporary(join, error)) {
+    if (!(join->frame->compressor ? join_compressed : join_pieces)(join, error) || !complete_temporary(join, error)) {
         shrink_adopted(join);
         return false;
     }
@@ -272,12 +334,16 @@ static bool confirm_and_remove(BatchContext *ctx, const OutputPath *output, cons
                                       output->prefix, g_strerror(failure));
 }
 
-bool output_publish(BatchContext *ctx, const OutputPath *path, const OutputFrame *frame, BatchPiece *pieces,
-                    size_t count)
+bool output_publish(BatchContext *ctx, const OutputPath *path, OutputFrame *frame, BatchPiece *pieces, size_t count)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(Join) join = {.path = path, .frame = frame, .pieces = pieces, .count = count};
-    if (!read_positions(&join, &error) || !output_path_prepare(path, &error))
+    g_auto(Join) join = {.path = path,
+                         .frame = frame,
+                         .pieces = pieces,
+                         .count = count,
+                         .ending = g_string_new(NULL),
+                         .stored = g_string_new(NULL)};
+    if (!read_positions(&join, &error) || !make_ending(&join, &error) || !output_path_prepare(path, &error))
         return builtin_fail(ctx, error);
     /* An earlier publisher whose temporary file is gone has nothing to rename. Those of other steps count too: when
      * such a step ended, there may have been no worker to seal it. */

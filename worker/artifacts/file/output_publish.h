@@ -1,18 +1,11 @@
 /* output_publish.h: joining a step's segments into its output, and clearing away its hidden files. */
 #pragma once
 #include "worker/artifacts/batchyard.h"
+#include "worker/artifacts/file/output_frame.h"
 #include "worker/artifacts/file/output_path.h"
 
-/* The bytes of a file that no segment holds, already encoded. */
-typedef struct {
-    GString *empty_head; /* of a file with no records */
-    GString *separator;  /* between two partitions' records */
-    GString *tail;
-} OutputFrame;
-
 /* As BatchStaged's publish. */
-bool output_publish(BatchContext *ctx, const OutputPath *path, const OutputFrame *frame, BatchPiece *pieces,
-                    size_t count);
+bool output_publish(BatchContext *ctx, const OutputPath *path, OutputFrame *frame, BatchPiece *pieces, size_t count);
 
 /* Removing the temporary files seals the output, and removing all discards it. */
 bool output_remove_hidden(BatchContext *ctx, const OutputPath *path, HiddenKind kind);
