@@ -1,10 +1,12 @@
 """sqlReader, on SQLite and on PostgreSQL."""
 
+import random
 import sys
 
 import pytest
 from database import error_of, only_postgres, only_sqlite
-from jobxml import chunk, classes, element, processor, properties, ref, step
+from jobxml import auto_mapper, chunk, classes, element, processor, properties, ref, step
+from yard import wait_for
 
 CSV = ref("writer", "csvWriter", file="out.csv", header=False)
 STUCK_AT_3 = "assert(row.id ~= 3 or io.open('go'), 'stuck')"
@@ -22,9 +24,15 @@ def fill(db, columns, rows):
     db.sql(f"INSERT INTO s VALUES {rows}")
 
 
+def fill_numbers(db, count, columns="n AS id"):
+    numbers = f"WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < {count})"
+    db.sql(f"CREATE TABLE s AS {numbers} SELECT {columns} FROM c")
+
+
 def reading(db, query="SELECT * FROM s", *, script="", writer=CSV, size=1, rule="skippable", partition="", **values):
     """Writes a job whose rule would forgive any error of the reader, if that could be done."""
-    reader = ref("reader", "sqlReader", **{"url": db.url, "query": query, "key": "id", "fetch_size": 1} | values)
+    values = {"url": db.url, "query": query, "key": "id", "fetch_size": 1} | values
+    reader = ref("reader", "sqlReader", **{name: value for name, value in values.items() if value is not None})
     rules = classes(rule, "batch.sql", "batch.data", "batch.config", "passing")
     work = chunk(reader, processor(script) if script else "", writer, rules, item_count=size, skip_limit=9)
     db.yard.job(step(work, partition), id=db.yard.dir.name)
@@ -70,6 +78,56 @@ def test_parameters_stay_values(yard, db):
     query = "SELECT id FROM s WHERE t = :t AND id > :least AND id <> :least"
     reading(db, query, **{"param.t": "o' OR 1=1", "param.least": "2"})
     assert output(yard) == ["3", "10"]
+
+
+def test_an_expression_in_quotes_stays_text(yard, db):
+    fill(db, "id integer, t text", "(1, 'x'' OR ''a''=''a'), (2, 'x')")
+    reading(db, "SELECT id FROM #{jobParameters['table']} WHERE t = '#{jobParameters['t']}'")
+    yard.run("table=s", "t=x' OR 'a'='a")
+    assert yard.read("out.csv") == "1\n"
+
+
+@pytest.mark.parametrize("key", ["id", None])
+def test_every_type_comes_back_as_it_was_written(yard, db, key):
+    columns = 'id:int, select:decimal, "a ""b"", c":bool, Day:date, at:timestamp, ratio:float, größe'
+    text = (
+        'id,select,"a ""b"", c",Day,at,ratio,größe\n'
+        "-9223372036854775808,-0.000050,false,0001-01-01,1969-12-31T23:59:59.999999,0.30000000000000004,007\n"
+        "0,,,,,,\n"
+        "9223372036854775807,12345678901234567890.10,true,9999-12-31,2027-01-02T03:04:05,-1e+300,ü\n"
+    )
+    db.load(text, columns, table="s", create=True)
+    yard.run("--new")
+    reading(db, key=key, columns=None if db.server else columns, writer=ref("writer", "csvWriter", file="out.csv"))
+    assert output(yard) == text.splitlines()
+
+
+@only_sqlite
+def test_columns_convert_and_a_bad_value_costs_its_row(yard, db):
+    fill(db, "id integer, amount, other", "(1, 1.5, 0), (2, 'much', 0), (3, '', 0), (4, 7, 0)")
+    reading(db, columns="Amount:decimal, id:text", script="row.id = row.id .. type(row.id)")
+    assert yard.run()["steps"][0]["metrics"]["readSkipCount"] == 1
+    assert yard.read("out.csv") == "1.5,1string\n,3string\n7,4string\n"
+
+
+@pytest.mark.parametrize("twin", [False, True])
+def test_a_key_with_no_index_is_sorted_once(yard, db, twin):
+    fill_numbers(db, 1000, "1001 - n AS id, '007' AS code")
+    if twin:
+        db.sql("INSERT INTO s VALUES (900, '')")
+    # Once the rest is spooled, its table can go.
+    dropper = db.writer(statement="DELETE FROM s WHERE :id = 500")
+    reading(
+        db,
+        fetch_size=5,
+        size=100,
+        writer=dropper,
+        script="assert(row.code == '007' and row.id == (n or 1)); n = row.id + 1",
+    )
+    if twin:
+        assert 'more than one row has "id" = 900' in failure(yard)
+    else:
+        assert yard.run()["steps"][0]["metrics"]["readCount"] == 1000
 
 
 def test_a_plan_passes_its_bounds_as_parameters(yard, db):
@@ -146,9 +204,166 @@ def test_no_transaction_is_open_between_pages(yard, db):
 @only_sqlite
 def test_no_lock_is_held_between_pages(yard, db):
     fill(db, "id integer", "(1), (2), (3)")
-    yard.write("lock.py", "import sqlite3\nsqlite3.connect('out.db', timeout=0).execute('BEGIN EXCLUSIVE')\nprint(1)")
+    yard.write("lock.py", "import sqlite3\nsqlite3.connect('out.db', timeout=30).execute('BEGIN EXCLUSIVE')\nprint(1)")
     reading(db, script=f"assert(row.id ~= 1 or io.popen([['{sys.executable}' lock.py]]):read() == '1')")
     assert output(yard) == ["1", "2", "3"]
+
+
+# No key
+
+
+@pytest.mark.parametrize("fetch_size", [1, 2, 4, 50])
+def test_with_no_key_the_query_keeps_its_order_and_its_twins(yard, db, fetch_size):
+    fill(db, "id integer", "(1), (2), (2), (3)")
+    reading(db, "SELECT id FROM s ORDER BY id DESC", key=None, fetch_size=fetch_size)
+    assert output(yard) == ["3", "2", "2", "1"]
+
+
+@pytest.mark.parametrize(
+    "change", ["DELETE FROM s WHERE id = 1", "UPDATE s SET t = NULL WHERE id = 2", "DELETE FROM s"]
+)
+def test_with_no_key_a_restart_goes_on_only_after_the_same_rows(yard, db, change):
+    fill(db, "id integer, t text", "(1, 'a'), (2, ''), (3, 'c')")
+    reading(db, "SELECT * FROM s ORDER BY id", key=None, script=STUCK_AT_3)
+    failure(yard)
+    yard.write("go", "")
+    db.sql(change)
+    assert "its first 2 rows are not those that the step has committed\nhint: A SELECT with" in failure(yard)
+    db.sql("DELETE FROM s")
+    db.sql("INSERT INTO s VALUES (1, 'a'), (2, ''), (3, 'new'), (4, 'd')")
+    assert output(yard) == ["1,a", "2,", "3,new", "4,d"]
+
+
+def test_with_no_key_a_step_may_add_to_the_table_that_it_reads(yard, db):
+    fill_numbers(db, 50)
+    reading(db, key=None, size=3, writer=db.writer(table="s"))
+    yard.run()
+    assert db.sql("SELECT count(*), count(DISTINCT id) FROM s") == [("100", "50")]
+
+
+def test_a_stop_interrupts_a_query(yard, db):
+    fill_numbers(db, 1)
+    endless = "WITH RECURSIVE c (id) AS (SELECT 1 UNION ALL SELECT id % 9 + 1 FROM c) SELECT max(id) AS id FROM c"
+    reading(db, endless, key=None)
+    execution = yard.submit()
+    if db.server:
+        wait_for(lambda: db.sql("SELECT 1 FROM pg_stat_activity WHERE query LIKE 'FETCH%'"), "the query")
+    wait_for(lambda: yard.json("status", execution)["steps"], "the step")
+    yard.ctl("stop", execution)
+    yard.ctl("wait", execution, code=3)
+
+
+# Functions and procedures
+
+ROUTINES = """
+CREATE FUNCTION above(low integer) RETURNS SETOF s LANGUAGE sql AS 'SELECT * FROM s WHERE id > low ORDER BY id';
+CREATE FUNCTION opened(low integer) RETURNS refcursor LANGUAGE plpgsql AS
+  'DECLARE c refcursor; BEGIN OPEN c FOR SELECT * FROM above(low); RETURN c; END';
+CREATE PROCEDURE opens(low integer, OUT n integer, INOUT c refcursor) LANGUAGE plpgsql AS
+  'BEGIN OPEN c FOR SELECT * FROM above(low); END';
+CREATE PROCEDURE silent() LANGUAGE sql AS 'SELECT 1'
+"""
+
+
+@only_postgres
+@pytest.mark.parametrize(
+    ("query", "key"),
+    [
+        ("SELECT * FROM above(:low)", None),
+        ("SELECT * FROM above(:low)", "id"),
+        ("SELECT opened(:low)", None),
+        ("SELECT * FROM opened(:low)", "id"),
+        ("CALL opens(:low, NULL, NULL);", None),
+        ("call opens(:low, NULL, 'a \"name\"')", "id"),
+    ],
+)
+def test_a_routine_is_read_and_resumed(yard, db, query, key):
+    fill(db, "id integer, amount numeric", "(1, 1), (2, 2.50), (3, NULL), (4, 4)")
+    db.sql(ROUTINES)
+    reading(db, query, key=key, script=STUCK_AT_3, partition=auto_mapper(2), **{"param.low": 1})
+    assert "stuck" in failure(yard)
+    yard.write("go", "")
+    assert output(yard) == ["2,2.50", "3,", "4,4"]
+
+
+@only_postgres
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("CALL silent()", "the procedure gives no cursor"),
+        ("SELECT opened(0), opened(1)", "more than one cursor"),
+        ("SELECT opened(id) FROM s", "it gives 2 cursors"),
+        ("SELECT NULL::refcursor", "it has opened no cursor"),
+        ("SELECT opened(0)", 'more than one row has "id" = 1'),
+    ],
+)
+def test_a_routine_that_cannot_be_read_is_named(yard, db, query, words):
+    fill(db, "id integer", "(1), (1)")
+    db.sql(ROUTINES)
+    reading(db, query)
+    assert words in failure(yard)
+
+
+# Partitions
+
+
+def counts(execution):
+    return [partition["metrics"]["readCount"] for partition in execution["steps"][0]["partitions"]]
+
+
+@pytest.mark.parametrize("key", ["id", "name", "site, name"])
+def test_skewed_keys_are_split_evenly(yard, db, key):
+    shuffled = random.Random(5).sample(range(1, 71), 70)
+    rows = [(n**9, f"{'é' if n % 9 else 'Z'}{n}", "big" if n > 4 else f"s{n}") for n in shuffled]
+    fill(db, "id bigint, name text, site text", ", ".join(map(str, rows)))
+    reading(db, key=key, fetch_size=4, size=3)
+    whole = output(yard)
+    reading(db, key=key, fetch_size=4, size=3, partition=auto_mapper(7))
+    assert counts(yard.run("--new")) == [10] * 7
+    assert yard.read("out.csv").splitlines() == whole and len(whole) == 70
+
+
+@pytest.mark.parametrize(
+    ("bounds", "wanted"),
+    [
+        ({"start": 2, "end": 9}, range(3, 10)),
+        ({"start": 9}, [10]),
+        ({"end": 10}, range(1, 11)),
+        ({"start": 10, "end": 50}, []),
+        ({"start": 2, "end": 5, "key": None}, [3, 4, 5]),
+    ],
+)
+def test_partitions_honour_start_and_end(yard, db, bounds, wanted):
+    fill_numbers(db, 10)
+    reading(db, partition=auto_mapper(3), **bounds)
+    assert output(yard) == [str(number) for number in wanted]
+
+
+@pytest.mark.parametrize("key", ["id", None])
+def test_checkpoints_and_partitions_fall_between_groups(yard, db, key):
+    fill_numbers(db, 40, "n AS id, CASE WHEN n BETWEEN 4 AND 27 THEN 99 ELSE n / 4 END AS lot")
+    script = "assert(row[1].id ~= 32 or io.open('go')); return {first = row[1].id, size = #row}"
+    reading(db, key=key, group_by="lot", sum="id", start=1, fetch_size=3, script=script, partition=auto_mapper(5))
+    failure(yard)
+    yard.write("go", "")
+    assert output(yard) == ["2,2", "4,24", "28,4", "32,4", "36,4", "40,1"]
+
+
+def test_a_restart_keeps_its_ranges(yard, db):
+    fill_numbers(db, 8)
+    reading(db, script=STUCK_AT_3 + "; assert(row.id ~= 7 or io.open('go'))", partition=auto_mapper(2))
+    failure(yard)
+    db.sql("DELETE FROM s WHERE id = 4")
+    db.sql("INSERT INTO s VALUES (9), (10), (11)")
+    yard.write("go", "")
+    assert output(yard) == [str(number) for number in range(1, 12) if number != 4]
+
+
+@pytest.mark.parametrize(("row", "words"), [("NULL", "is null"), ("2", 'has "id" = 2')])
+def test_a_bad_key_fails_in_partitions_too(yard, db, row, words):
+    fill(db, "id integer", f"(1), (2), ({row}), (3)")
+    reading(db, partition=auto_mapper(2))
+    assert words in failure(yard)
 
 
 # Bad keys
@@ -208,10 +423,14 @@ def test_a_missing_database_is_named_and_not_made(yard, db):
     [
         ({"query": "DELETE FROM s"}, "must be a SELECT"),
         ({"query": "SELECT * FROM s WHERE id = :n"}, 'the property "param.n" has no value'),
+        ({"query": "SELECT * FROM s WHERE id = ?", "key": None}, "a placeholder with no name"),
+        ({"query": "SELECT id, id FROM s", "key": None}, 'two columns named "id"'),
+        ({"columns": "di"}, 'no column "di"'),
         ({"fetch_size": 0}, "must be from 1 to"),
         ({"key": "id,"}, "an empty name"),
     ],
 )
 def test_a_bad_property_is_named(yard, db, values, words):
+    fill_numbers(db, 1)
     reading(db, **values)
     assert words in failure(yard)

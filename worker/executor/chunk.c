@@ -241,6 +241,20 @@ static bool configure(Loop *loop)
     return true;
 }
 
+/* A reader may give way to a stop while it opens. */
+static void stop_or_fail(Session *session)
+{
+    Fault *fault = raised_take();
+    bool interrupted = session_is_interrupted(session, fault);
+    raise_fault(fault);
+    if (!interrupted) {
+        session_fail(session);
+        return;
+    }
+    raised_forget();
+    session->report->state = REPORT__STATE__STOPPED;
+}
+
 bool chunk_run_all(Session *session, const Cast *cast)
 {
     Loop loop = {.session = session, .cast = cast, .buffer = {.session = session, .cast = cast}, .stride = 1};
@@ -249,7 +263,7 @@ bool chunk_run_all(Session *session, const Cast *cast)
     Committer *committer = &loop.committer;
     bool begun = committer_begin(committer, session, cast);
     if (!begun || !committer_open(committer) || !run_chunks(&loop))
-        session_fail(session);
+        stop_or_fail(session);
     if (begun && !session->fenced && !committer_close(committer))
         session_fail(session);
     if (begun && !session->fenced && !committer_settle(committer))

@@ -158,9 +158,8 @@ bool sql_checkpoint_find_sibling(SqlCheckpoint *checkpoint, BatchContext *ctx, B
     return true;
 }
 
-bool sql_checkpoint_commit(SqlCheckpoint *checkpoint, const BatchCommit *commit, GError **error)
+bool sql_checkpoint_advance(SqlCheckpoint *checkpoint, const BatchCommit *commit, GError **error)
 {
-    FAULT_POINT("sql.commit");
     BatchValue values[] = {batch_bytes(commit->checkpoint.data, commit->checkpoint.size),
                            batch_bool(commit->last),
                            batch_int(clock_wall()),
@@ -169,7 +168,13 @@ bool sql_checkpoint_commit(SqlCheckpoint *checkpoint, const BatchCommit *commit,
                            checkpoint->partition,
                            checkpoint->attempt,
                            batch_int(checkpoint->commits)};
-    if (!sql_end(checkpoint->connection, sql_send(checkpoint->advance, values, NULL, error), commit->durable, error))
+    return sql_send(checkpoint->advance, values, NULL, error);
+}
+
+bool sql_checkpoint_commit(SqlCheckpoint *checkpoint, const BatchCommit *commit, GError **error)
+{
+    FAULT_POINT("sql.commit");
+    if (!sql_end(checkpoint->connection, sql_checkpoint_advance(checkpoint, commit, error), commit->durable, error))
         return false;
     checkpoint->commits++;
     return true;

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/mask.h"
+#include "worker/artifacts/batchyard.h"
 
 static const SqlDriver *const drivers[] = {&sqlite_driver, &postgres_driver};
 
@@ -127,6 +128,23 @@ bool sql_query(SqlConnection *connection, const char *text, const BatchValue *va
     return statement && sql_send(statement, values, rows, error) && sql_wait(connection, error);
 }
 
+SqlStatement *sql_prepare_request(SqlConnection *connection, const SqlRequest *request, GError **error)
+{
+    g_autoptr(SqlStatement) statement = sql_prepare(connection, &(SqlSource){.text = request->text}, error);
+    if (statement && statement->parameter_count != request->count) {
+        fail(error, "batch.config",
+             "it has a placeholder with no name\nhint: Write :name, and set the property \"param.name\".");
+        return NULL;
+    }
+    return g_steal_pointer(&statement);
+}
+
+bool sql_run(SqlConnection *connection, const SqlRequest *request, SqlRows *rows, GError **error)
+{
+    g_autoptr(SqlStatement) statement = sql_prepare_request(connection, request, error);
+    return statement && sql_send(statement, request->values, rows, error) && sql_wait(connection, error);
+}
+
 bool sql_blame(const SqlSource *source, int parameter, GError **error)
 {
     if (!source->subject)
@@ -149,34 +167,43 @@ bool sql_error_is(const GError *error, const char *rule)
     return error_class_match(rule, error_class(error)) >= 0;
 }
 
-/* Results */
-
-BatchValue *sql_rows_add(SqlRows *rows)
+bool sql_is_cancelled(const SqlDatabase *database)
 {
-    if (!rows->values)
-        rows->values = g_array_sized_new(false, false, sizeof(BatchValue), 1);
-    g_array_set_size(rows->values, rows->values->len + rows->schema->count);
-    return &g_array_index(rows->values, BatchValue, rows->count++ * rows->schema->count);
+    return database->cancelled && database->cancelled(database->asker);
 }
 
-const BatchValue *sql_rows_at(const SqlRows *rows, size_t index)
+bool sql_fail_cancelled(GError **error)
 {
-    return &g_array_index(rows->values, BatchValue, index * rows->schema->count);
+    return fail(error, BATCH_INTERRUPTED, "it was interrupted");
+}
+
+/* Results */
+
+SqlHeading *sql_rows_head(SqlRows *rows, size_t width)
+{
+    rows->width = width;
+    return rows->headings = ARENA_NEW(&rows->arena, SqlHeading, width);
+}
+
+const BatchSchema *sql_rows_schema(const SqlRows *rows)
+{
+    g_autofree const char **names = g_new(const char *, rows->width);
+    for (size_t i = 0; i < rows->width; i++)
+        names[i] = rows->headings[i].name;
+    return batch_schema(names, rows->width);
 }
 
 void sql_rows_reset(SqlRows *rows)
 {
-    if (rows->values)
-        g_array_set_size(rows->values, 0);
     arena_reset(&rows->arena);
-    rows->count = 0;
+    rows->width = rows->count = 0;
 }
 
 void sql_rows_clear(SqlRows *rows)
 {
-    g_clear_pointer(&rows->values, g_array_unref);
+    g_free(rows->values);
     arena_clear(&rows->arena);
-    rows->count = 0;
+    *rows = (SqlRows){0};
 }
 
 void sql_layout_clear(SqlLayout *layout)

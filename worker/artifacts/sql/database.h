@@ -44,6 +44,12 @@ bool sql_command(SqlConnection *connection, const char *text, GError **error);
 /* Prepares, sends and waits, for a query that is run once. */
 bool sql_query(SqlConnection *connection, const char *text, const BatchValue *values, SqlRows *rows, GError **error);
 
+/* Prepares a statement that a user wrote, and fails unless it has a placeholder for each value. */
+SqlStatement *sql_prepare_request(SqlConnection *connection, const SqlRequest *request, GError **error);
+
+/* The same, and sends it and waits. */
+bool sql_run(SqlConnection *connection, const SqlRequest *request, SqlRows *rows, GError **error);
+
 /* Puts the subject before the message, and the parameter's name unless `parameter` is negative. Returns false. */
 bool sql_blame(const SqlSource *source, int parameter, GError **error);
 
@@ -52,9 +58,32 @@ bool sql_fail_fenced_out(GError **error);
 
 bool sql_error_is(const GError *error, const char *rule);
 
-/* Adds a row, whose values the caller must all set. Needs the schema. */
-BatchValue *sql_rows_add(SqlRows *rows);
-const BatchValue *sql_rows_at(const SqlRows *rows, size_t index);
+bool sql_is_cancelled(const SqlDatabase *database);
+
+/* Raises what a cancelled call fails with. */
+bool sql_fail_cancelled(GError **error);
+
+/* Gives an empty result its headings, which the caller must all set. */
+SqlHeading *sql_rows_head(SqlRows *rows, size_t width);
+
+/* Only for the executor's main thread, since it interns. */
+const BatchSchema *sql_rows_schema(const SqlRows *rows);
+
+/* Adds a row, whose values the caller must all set. */
+static inline BatchValue *sql_rows_add(SqlRows *rows)
+{
+    size_t used = rows->count++ * rows->width;
+    if (used + rows->width >= rows->room) {
+        rows->room = 2 * (used + rows->width) + 1;
+        rows->values = g_renew(BatchValue, rows->values, rows->room);
+    }
+    return rows->values + used;
+}
+
+static inline const BatchValue *sql_rows_at(const SqlRows *rows, size_t index)
+{
+    return rows->values + index * rows->width;
+}
 
 /* Empties it, and keeps its memory. */
 void sql_rows_reset(SqlRows *rows);

@@ -12,6 +12,7 @@
 #define SQL_SERVER_BUSY "batch.transient.unavailable" /* it is there, but takes no connection just now */
 #define SQL_LOCKED "batch.transient.lock"
 #define SQL_FENCED_OUT "batch.transient.superseded"
+#define SQL_NEEDS_NO_TRANSACTION "batch.sql.transaction"
 
 #define SQL_SAVEPOINT "batchyard"
 
@@ -25,6 +26,10 @@ typedef struct {
     char *address; /* what the driver connects to */
     char *name;    /* for messages: with no password */
     Millis timeout;
+    bool patient; /* a statement may take any time, as long as its server is there */
+    /* Optional, and asked now and then during any long call, which fails once it says yes. */
+    bool (*cancelled)(void *asker);
+    void *asker;
 } SqlDatabase;
 
 /* A driver's own connection and statement begin with these. */
@@ -52,13 +57,47 @@ typedef struct {
     size_t parameter_count;
 } SqlStatement;
 
+typedef struct {
+    const char *name;
+    /* Only the database can tell which of its values are equal. Elsewhere, ours that differ in more than letter case
+     * and spaces at the end differ there too. */
+    bool opaque;
+} SqlHeading;
+
 /* A query's result. All zeros is empty. */
 typedef struct {
-    const BatchSchema *schema;
-    size_t count;
-    GArray *values; /* of BatchValue, row after row */
+    SqlHeading *headings;
+    size_t width, count;
+    BatchValue *values; /* row after row */
+    size_t room;        /* for values */
     Arena arena;
 } SqlRows;
+
+/* A statement that gives rows, with its values. */
+typedef struct {
+    const char *text;
+    const BatchValue *values;
+    size_t count;
+} SqlRequest;
+
+/* A result that is read a part at a time. A driver's own begins with this. A connection has one at most, and nothing
+ * else to do meanwhile. */
+typedef struct {
+    SqlConnection *connection;
+} SqlCursor;
+
+typedef struct {
+    /* A spooled result is first copied to the database's temporary space, and then holds no lock or transaction. */
+    SqlCursor *(*open)(SqlConnection *connection, const SqlRequest *request, bool spooled, GError **error);
+    /* Gives fewer than `limit` rows only at the end. */
+    bool (*fetch)(SqlCursor *cursor, size_t limit, SqlRows *rows, GError **error);
+    void (*close)(SqlCursor *cursor);
+    /* Optional. Whether a query's result is not the rows but a cursor, which `open` then follows. */
+    bool (*is_indirect)(SqlConnection *connection, const char *text, bool *indirect, GError **error);
+    /* Whether the request, which has just given `rows`, goes through far more rows than it gives. */
+    bool (*is_wasteful)(SqlConnection *connection, const SqlRequest *request, const SqlRows *rows, bool *wasteful,
+                        GError **error);
+} SqlCursorDriver;
 
 /* All zeros is a table that does not exist. */
 typedef struct {
@@ -114,6 +153,8 @@ struct SqlDriver {
     /* Optional, and used for at least `load_threshold` rows. */
     bool (*load)(SqlConnection *connection, const SqlLoad *load, GError **error);
     size_t load_threshold;
+
+    const SqlCursorDriver *cursors;
 };
 
 extern const SqlDriver sqlite_driver;

@@ -6,8 +6,9 @@
 
 // clang-format off
 #define LIBPQ_FUNCTIONS(X) \
-    X(clear) X(cmdStatus) X(connectdbParams) X(conninfoFree) X(conninfoParse) X(consumeInput) X(enterPipelineMode) \
-    X(errorMessage) X(exitPipelineMode) X(finish) X(flush) X(fname) X(freemem) X(ftype) X(getResult) X(getisnull) \
+    X(cancel) X(clear) X(cmdStatus) X(connectdbParams) X(conninfoFree) X(conninfoParse) X(consumeInput) X(enterPipelineMode) \
+    X(errorMessage) X(exitPipelineMode) X(finish) X(flush) X(fname) X(freeCancel) X(freemem) X(ftype) X(getCancel) \
+    X(getResult) X(getisnull) \
     X(getlength) X(getvalue) X(isBusy) X(nfields) X(nparams) X(ntuples) X(paramtype) X(pingParams) X(pipelineSync) \
     X(putCopyData) X(putCopyEnd) X(resultErrorField) X(resultStatus) X(sendDescribePrepared) X(sendPrepare) \
     X(sendQuery) X(sendQueryParams) X(sendQueryPrepared) X(setNoticeProcessor) X(setnonblocking) X(socket) X(status)

@@ -35,7 +35,7 @@ static bool deallocate_unused(Postgres *db, GError **error)
     return sent;
 }
 
-static PGresult *parse_and_describe(Postgres *db, const char *name, const SqlSource *source, GError **error)
+PGresult *postgres_describe(Postgres *db, const char *name, const SqlSource *source, GError **error)
 {
     /* The COMMIT is already on its way when a fence runs, so only an error can stop it: here, a division by zero. */
     g_autofree char *text =
@@ -55,7 +55,7 @@ static SqlStatement *prepare(SqlConnection *connection, const SqlSource *source,
 {
     Postgres *db = (Postgres *)connection;
     g_autofree char *name = g_strdup_printf("batchyard_%u", ++db->statements_made);
-    g_autoptr(PGresult) description = parse_and_describe(db, name, source, error);
+    g_autoptr(PGresult) description = postgres_describe(db, name, source, error);
     if (!description)
         return NULL;
 
@@ -248,4 +248,5 @@ const SqlDriver postgres_driver = {
     .mark = mark,
     .load = postgres_load,
     .load_threshold = 100,
+    .cursors = &postgres_cursors,
 };

@@ -14,15 +14,20 @@ typedef struct {
     SqlConnection base;
     PGconn *handle;
     GArray *requests; /* of PostgresRequest: sent, and not answered */
+    bool dispatched;  /* they are on their way, with their sync */
     size_t unflushed; /* about how many bytes libpq holds */
     GString *buffer;  /* for encoding values */
     GPtrArray *unused_statements;
     unsigned statements_made;
+    bool loose_text; /* some collation holds different texts to be equal */
 } Postgres;
 
 char *postgres_locate(const char *url, GError **error);
 SqlConnection *postgres_connect(const SqlDatabase *database, bool read_only, GError **error);
 void postgres_disconnect(SqlConnection *connection);
+
+/* Whether the server answers a new connection, if only to refuse it. */
+bool postgres_is_there(const SqlDatabase *database);
 
 /* Call it with what a pq.send...() function returned. */
 bool postgres_expect(Postgres *db, int sent, PostgresRequest request, GError **error);
@@ -30,6 +35,12 @@ bool postgres_command(SqlConnection *connection, const char *text, GError **erro
 
 /* Takes the answers to all requests, and fails with the first error among them. */
 bool postgres_wait(SqlConnection *connection, GError **error);
+
+/* Has the server start on all requests, without waiting for it. No other may follow before the next wait. */
+bool postgres_dispatch(Postgres *db, GError **error);
+
+/* Fills rows that are empty. */
+void postgres_read_rows(const Postgres *db, const PGresult *result, SqlRows *rows);
 
 /* For COPY, which runs outside the pipeline. */
 bool postgres_flush(Postgres *db, GError **error);
@@ -39,7 +50,15 @@ bool postgres_next_result(Postgres *db, PGresult **result, GError **error);
 bool postgres_fail_connection(Postgres *db, GError **error);
 bool postgres_fail_result(Postgres *db, const PGresult *result, const SqlSource *source, GError **error);
 
+/* libpq adds lines of guesses to its messages. */
+char *postgres_first_line(const char *message);
+
 /* The error class for an SQLSTATE. */
 const char *postgres_error_class(const char *state);
 
 bool postgres_load(SqlConnection *connection, const SqlLoad *load, GError **error);
+
+/* What a statement takes and gives. An empty name leaves nothing behind on the server. */
+PGresult *postgres_describe(Postgres *db, const char *name, const SqlSource *source, GError **error);
+
+extern const SqlCursorDriver postgres_cursors;

@@ -198,6 +198,13 @@ static BatchType type_from(uint32_t type)
     }
 }
 
+bool postgres_is_opaque(uint32_t type, bool loose_text)
+{
+    if (is_text_type(type))
+        return loose_text;
+    return type_from(type) == BATCH_TEXT && type != PG_BOOL && type != PG_BYTEA && type != PG_UUID;
+}
+
 static BatchValue parse_hex(Arena *arena, BatchBytes text)
 {
     const char *digits = text.data + strlen("\\x");

@@ -21,6 +21,8 @@ enum {
     PG_TIMESTAMP = 1114,
     PG_TIMESTAMPTZ = 1184,
     PG_NUMERIC = 1700,
+    PG_REFCURSOR = 1790,
+    PG_UUID = 2950,
 };
 
 /* Whether the value is null, or already of that type, so that the server need not parse or convert it. */
@@ -34,6 +36,9 @@ bool postgres_append_text(GString *out, const BatchValue *value, uint32_t type, 
 
 /* Escapes what follows `from` as a field of a text COPY. */
 void postgres_escape_for_copy(GString *out, size_t from);
+
+/* Whether values of that type can be equal although we read them as different. `loose_text` says so of text. */
+bool postgres_is_opaque(uint32_t type, bool loose_text);
 
 /* What has no value of its kind, such as an infinite date, stays text. */
 BatchValue postgres_parse(Arena *arena, BatchBytes text, uint32_t type);

@@ -1,17 +1,12 @@
 #include "worker/artifacts/sql/queries.h"
 
-#include <string.h>
-
 #include "common/error.h"
 
 /* A script that builds its queries from data must not fill memory with them. */
-enum { TIMEOUT = 60 * 1000, MOST_STATEMENTS = 100 };
+enum { MOST_STATEMENTS = 100 };
 
-SqlQueries *sql_queries_new(const char *url, bool has_marks, GError **error)
+SqlQueries *sql_queries_new(const SqlDatabase *database, bool has_marks)
 {
-    SqlDatabase *database = sql_database_new(url, TIMEOUT, error);
-    if (!database)
-        return NULL;
     SqlQueries *queries = g_new0(SqlQueries, 1);
     queries->database = database;
     queries->has_marks = has_marks;
@@ -19,7 +14,7 @@ SqlQueries *sql_queries_new(const char *url, bool has_marks, GError **error)
     return queries;
 }
 
-void sql_queries_disconnect(SqlQueries *queries)
+static void disconnect(SqlQueries *queries)
 {
     g_hash_table_remove_all(queries->statements);
     g_clear_pointer(&queries->connection, sql_disconnect);
@@ -27,11 +22,16 @@ void sql_queries_disconnect(SqlQueries *queries)
 
 void sql_queries_free(SqlQueries *queries)
 {
-    sql_queries_disconnect(queries);
+    disconnect(queries);
     g_hash_table_unref(queries->statements);
-    sql_rows_clear(&queries->rows);
-    sql_database_free(queries->database);
     g_free(queries);
+}
+
+bool sql_queries_connect(SqlQueries *queries, GError **error)
+{
+    if (!queries->connection)
+        queries->connection = sql_connect(queries->database, true, error);
+    return queries->connection;
 }
 
 static SqlStatement *statement_for(SqlQueries *queries, const char *query, GError **error)
@@ -53,7 +53,8 @@ static SqlStatement *statement_for(SqlQueries *queries, const char *query, GErro
     return statement;
 }
 
-static bool run(SqlQueries *queries, const char *query, const BatchValue *arguments, size_t count, GError **error)
+static bool run(SqlQueries *queries, const char *query, const BatchValue *arguments, size_t count, SqlRows *rows,
+                GError **error)
 {
     SqlStatement *statement = statement_for(queries, query, error);
     if (!statement)
@@ -61,33 +62,29 @@ static bool run(SqlQueries *queries, const char *query, const BatchValue *argume
     if (statement->parameter_count != count)
         return fail(error, "batch.sql", "the query has %zu placeholders, but was given %zu values",
                     statement->parameter_count, count);
-    sql_rows_reset(&queries->rows);
-    bool sent = sql_begin(queries->connection, error) && sql_send(statement, arguments, &queries->rows, error);
+    sql_rows_reset(rows);
+    bool sent = sql_begin(queries->connection, error) && sql_send(statement, arguments, rows, error);
     return sql_end(queries->connection, sent, false, error);
 }
 
-bool sql_queries_run(SqlQueries *queries, const char *query, const BatchValue *arguments, size_t count, GError **error)
+bool sql_queries_run(SqlQueries *queries, const char *query, const BatchValue *arguments, size_t count, SqlRows *rows,
+                     GError **error)
 {
     /* A kept connection may have died since its last use, and a query that only reads is safe to repeat. */
     if (queries->connection) {
-        if (run(queries, query, arguments, count, error))
+        if (run(queries, query, arguments, count, rows, error))
             return true;
-        if (!queries->connection->broken)
+        if (!queries->connection->broken || sql_is_cancelled(queries->database))
             return false;
         g_clear_error(error);
-        sql_queries_disconnect(queries);
+        disconnect(queries);
     }
-    queries->connection = sql_connect(queries->database, true, error);
-    return queries->connection && run(queries, query, arguments, count, error);
+    return sql_queries_connect(queries, error) && run(queries, query, arguments, count, rows, error);
 }
 
 void sql_record_in_chunk(BatchContext *ctx, const BatchSchema *schema, const BatchValue *row, BatchValue *record)
 {
     BatchValue *values = batch_record(ctx, schema, record);
-    for (uint32_t i = 0; i < schema->count; i++) {
-        BatchValue value = row[i];
-        if (value.type == BATCH_TEXT || value.type == BATCH_BYTES)
-            value.as.text = value.length ? memcpy(batch_alloc(ctx, value.length), value.as.text, value.length) : "";
-        values[i] = value;
-    }
+    for (uint32_t i = 0; i < schema->count; i++)
+        values[i] = sql_value_in_chunk(ctx, &row[i]);
 }

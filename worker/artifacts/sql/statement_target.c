@@ -1,5 +1,6 @@
 /* Runs the user's statement once for each item. */
 #include "common/error.h"
+#include "worker/artifacts/sql/settings.h"
 #include "worker/artifacts/sql/target.h"
 
 typedef struct {
@@ -77,13 +78,15 @@ SqlTarget *sql_statement_target_new(BatchContext *ctx, const SqlSyntax *syntax, 
     /* Above all, nothing that could end the transaction, and so part the rows from their checkpoint. */
     static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE",
                                         "WITH",   "SELECT", "CALL",   NULL};
-    const char *text = batch_property(ctx, "statement");
+    g_autofree char *text = sql_text_of(ctx, "statement", syntax, SQL_BARE_IS_SQL, error);
+    if (!text)
+        return NULL;
     if (!sql_starts_with(syntax, text, verbs)) {
         g_autofree char *all = g_strjoinv(", ", (char **)verbs);
         fail(error, "batch.config", "the statement of sqlWriter must begin with one of: %s", all);
         return NULL;
     }
-    batch_declare(ctx, BATCH_TARGET, "statement", text);
+    batch_declare(ctx, BATCH_TARGET, "statement", batch_property(ctx, "statement"));
 
     StatementTarget *target = g_new0(StatementTarget, 1);
     target->base = (SqlTarget){.open = open_target, .close = close_target, .send = send_records, .free = free_target};

@@ -6,14 +6,14 @@
 
 /* Tokens. Each skip function takes a token's start, and returns its end; that of the text, if it is never closed. */
 
-static bool is_word_byte(char byte)
+bool sql_is_word_byte(char byte)
 {
     return g_ascii_isalnum(byte) || byte == '_' || (unsigned char)byte >= 0x80;
 }
 
 static const char *skip_word(const char *at)
 {
-    while (is_word_byte(*at))
+    while (sql_is_word_byte(*at))
         at++;
     return at;
 }
@@ -62,7 +62,7 @@ static const char *skip_comment(const SqlSyntax *syntax, const char *at)
     return at;
 }
 
-static const char *skip_token(const SqlSyntax *syntax, const char *at)
+const char *sql_skip_token(const SqlSyntax *syntax, const char *at)
 {
     if (*at == '\'' || *at == '"' || (syntax->bracket_quotes && *at == '`'))
         return skip_quoted(at, false);
@@ -72,8 +72,8 @@ static const char *skip_token(const SqlSyntax *syntax, const char *at)
         return skip_quoted(at + 1, true);
     if (syntax->extended_quotes && *at == '$')
         return skip_dollar_quoted(at);
-    if (is_word_byte(*at)) {
-        while (is_word_byte(*at) || *at == '$')
+    if (sql_is_word_byte(*at)) {
+        while (sql_is_word_byte(*at) || *at == '$')
             at++;
         return at;
     }
@@ -83,23 +83,23 @@ static const char *skip_token(const SqlSyntax *syntax, const char *at)
     return after_comment > at ? after_comment : at + 1;
 }
 
-static const char *skip_filler(const SqlSyntax *syntax, const char *at, char also)
+const char *sql_skip_filler(const SqlSyntax *syntax, const char *at, char also)
 {
     while (g_ascii_isspace(*at) || *at == also || skip_comment(syntax, at) > at)
-        at = skip_token(syntax, at);
+        at = sql_skip_token(syntax, at);
     return at;
 }
 
 bool sql_starts_with(const SqlSyntax *syntax, const char *text, const char *const *words)
 {
-    const char *start = skip_filler(syntax, text, '(');
+    const char *start = sql_skip_filler(syntax, text, '(');
     g_autofree char *word = g_ascii_strup(start, skip_word(start) - start);
     return g_strv_contains(words, word);
 }
 
 bool sql_is_blank(const SqlSyntax *syntax, const char *text)
 {
-    return !*skip_filler(syntax, text, ';');
+    return !*sql_skip_filler(syntax, text, ';');
 }
 
 bool sql_is_query(const SqlSyntax *syntax, const char *text)
@@ -111,8 +111,8 @@ bool sql_is_query(const SqlSyntax *syntax, const char *text)
 char *sql_without_ending(const SqlSyntax *syntax, const char *text)
 {
     const char *end = text;
-    for (const char *at = skip_filler(syntax, end, ';'); *at; at = skip_filler(syntax, end, ';'))
-        end = skip_token(syntax, at);
+    for (const char *at = sql_skip_filler(syntax, end, ';'); *at; at = sql_skip_filler(syntax, end, ';'))
+        end = sql_skip_token(syntax, at);
     return g_strndup(text, (size_t)(end - text));
 }
 
@@ -210,11 +210,11 @@ void sql_append_parameter(GString *sql, const SqlSyntax *syntax, size_t number)
 /* The end of the :name that starts at `at`, or NULL. The colon of a slice, as in list[1:n], starts none. */
 static const char *skip_placeholder(const char *text, const char *at)
 {
-    if (*at != ':' || (at > text && is_word_byte(at[-1])))
+    if (*at != ':' || (at > text && sql_is_word_byte(at[-1])))
         return NULL;
     if (at[1] == '"')
         return skip_quoted(at + 1, false);
-    return is_word_byte(at[1]) && !g_ascii_isdigit(at[1]) ? skip_word(at + 1) : NULL;
+    return sql_is_word_byte(at[1]) && !g_ascii_isdigit(at[1]) ? skip_word(at + 1) : NULL;
 }
 
 char *sql_replace_names(const SqlSyntax *syntax, const char *text, GPtrArray *names)
@@ -226,7 +226,7 @@ char *sql_replace_names(const SqlSyntax *syntax, const char *text, GPtrArray *na
             g_ptr_array_add(names, unquote(at + 1, end));
             sql_append_parameter(sql, syntax, names->len);
         } else {
-            end = skip_token(syntax, at);
+            end = sql_skip_token(syntax, at);
             g_string_append_len(sql, at, end - at);
         }
     }
@@ -238,7 +238,7 @@ char *sql_replace_marks(const SqlSyntax *syntax, const char *text)
     GString *sql = g_string_new(NULL);
     size_t count = 0;
     for (const char *at = text, *end = NULL; *at; at = end) {
-        end = skip_token(syntax, at);
+        end = sql_skip_token(syntax, at);
         if (*at == '?' && *end != '?')
             sql_append_parameter(sql, syntax, ++count);
         else

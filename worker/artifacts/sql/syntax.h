@@ -9,8 +9,18 @@ typedef struct {
     bool bracket_quotes;      /* [name] and `name` */
     bool extended_quotes;     /* $tag$text$tag$, E'text', and comments that nest */
     bool names_ignore_case;
+    bool has_unlikely;   /* a function that marks a condition as seldom true */
+    bool typed_literals; /* '5' is text wherever it stands, and never a number */
     size_t longest_name; /* in bytes; 0 if there is no limit */
 } SqlSyntax;
+
+bool sql_is_word_byte(char byte);
+
+/* The end of the word, quoted text, comment or sign that starts at `at`; that of the text, if it is never closed. */
+const char *sql_skip_token(const SqlSyntax *syntax, const char *at);
+
+/* Passes over spaces, comments and the character `also`. */
+const char *sql_skip_filler(const SqlSyntax *syntax, const char *at, char also);
 
 /* A table's name. */
 typedef struct {

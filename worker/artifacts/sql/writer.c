@@ -5,6 +5,7 @@
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/sql/checkpoint.h"
+#include "worker/artifacts/sql/settings.h"
 #include "worker/artifacts/sql/target.h"
 
 #define RECONNECT_SECONDS 0.1
@@ -259,15 +260,6 @@ static void destroy(void *self)
     g_free(writer);
 }
 
-static bool read_timeout(BatchContext *ctx, Millis *timeout, GError **error)
-{
-    if (duration_parse(batch_property(ctx, "timeout"), timeout, error) &&
-        (*timeout > 0 || fail(error, "batch.config", "it cannot be zero")))
-        return true;
-    g_prefix_error(error, "the property \"timeout\" of sqlWriter: ");
-    return false;
-}
-
 static SqlTarget *read_target(BatchContext *ctx, const SqlSyntax *syntax, GError **error)
 {
     if (!batch_property(ctx, "statement"))
@@ -281,10 +273,7 @@ static SqlTarget *read_target(BatchContext *ctx, const SqlSyntax *syntax, GError
 
 static bool configure(Writer *writer, BatchContext *ctx, GError **error)
 {
-    Millis timeout = 0;
-    if (!read_timeout(ctx, &timeout, error))
-        return false;
-    writer->database = sql_database_new(batch_property(ctx, "url"), timeout, error);
+    writer->database = sql_database_of(ctx, "sqlWriter", error);
     if (!writer->database)
         return false;
     const SqlDriver *driver = writer->database->driver;
