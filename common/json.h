@@ -5,8 +5,9 @@
 #include "common/arena.h"
 #include "common/value_type.h"
 
-/* Decimals keep their digits, dates are ISO 8601 text, and bytes that are not UTF-8 become U+FFFD. */
-void json_append(GString *out, const BatchValue *value, bool indented);
+/* Decimals keep their digits, dates are ISO 8601 text. Returns false if there were bytes that are not UTF-8, which
+ * become U+FFFD. */
+bool json_append(GString *out, const BatchValue *value, bool indented);
 
 /* Reads exactly one value, into the arena. Objects are maps with text keys, in their order.
  *
@@ -15,8 +16,15 @@ void json_append(GString *out, const BatchValue *value, bool indented);
  * batch.data.parse: bad syntax, a key given twice, text that is not Unicode, or nesting beyond MAX_VALUE_DEPTH. */
 bool json_parse(BatchBytes text, Arena *arena, BatchValue *value, GError **error);
 
+/* The error's code. */
+typedef enum {
+    JSON_UNFIT, /* the syntax is sound as far as it was read, but no value can hold it */
+    JSON_BAD_SYNTAX,
+    JSON_CUT, /* the text ends too soon */
+} JsonFault;
+
 /* The same for a stream of items, on the thread that may call batch_schema(). It allocates nothing of its own once it
- * is warm, and objects are records. Those whose keys no schema can hold are still maps: see json_shape.h. */
+ * is warm, and objects are records. Those whose keys no schema can hold are still maps: see key_schema.h. */
 typedef struct JsonParser JsonParser;
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include "common/decimal.h"
 #include "common/error.h"
 #include "common/json.h"
-#include "common/json_shape.h"
+#include "common/key_schema.h"
 #include "common/limits.h"
 #include "common/text_cursor.h"
 #include "common/value_parse.h"
@@ -29,18 +29,18 @@ struct JsonParser {
 
 static const char parse_error[] = "batch.data.parse";
 
-static bool fail_at(const JsonParser *parser, size_t offset, const char *cause)
+static bool fail_at(const JsonParser *parser, size_t offset, JsonFault code, const char *cause)
 {
     const char *at = parser->text.data + MIN(offset, parser->text.size), *line_start = parser->text.data;
     size_t line = 1, character = 1;
-    for (const char *end; (end = memchr(line_start, '\n', (size_t)(at - line_start))); line++)
+    for (const char *end; line_start < at && (end = memchr(line_start, '\n', (size_t)(at - line_start))); line++)
         line_start = end + 1;
     for (const char *byte = line_start; byte < at; byte++)
         character += (*byte & 0xC0) != 0x80;
-    if (line == 1)
-        return fail(parser->error, parse_error, "not valid JSON near character %zu: %s", character, cause);
-    return fail(parser->error, parse_error, "not valid JSON near character %zu of its line %zu: %s", character, line,
-                cause);
+    g_autofree char *of_line = line > 1 ? g_strdup_printf(" of its line %zu", line) : g_strdup("");
+    g_set_error(parser->error, g_quark_from_static_string(parse_error), code, "not valid JSON near character %zu%s: %s",
+                character, of_line, cause);
+    return false;
 }
 
 static BatchValue *push(JsonParser *parser)
@@ -60,7 +60,8 @@ static inline int accept_value(const JsonParser *parser)
     if (G_LIKELY(parser->depth > 0) || parser->flushing)
         return true;
     size_t consumed = yajl_get_bytes_consumed(parser->yajl);
-    return consumed == parser->text.size || fail_at(parser, consumed, "more follows the end of the value");
+    return consumed == parser->text.size ||
+           fail_at(parser, consumed, JSON_BAD_SYNTAX, "more follows the end of the value");
 }
 
 static int on_null(void *self)
@@ -183,8 +184,8 @@ static int on_object_end(void *self)
     JsonParser *parser = self;
     const BatchValue *pairs = parser->stack + parser->starts[parser->depth - 1];
     size_t count = (size_t)(parser->top - pairs) / 2;
-    const BatchSchema *schema = parser->makes_records ? json_shape(pairs, count) : NULL;
-    const BatchValue *key = schema ? NULL : json_repeated_key(pairs, count);
+    const BatchSchema *schema = parser->makes_records ? key_schema(pairs, count) : NULL;
+    const BatchValue *key = schema ? NULL : key_repeated(pairs, count);
     if (G_LIKELY(!key))
         return close_container(parser, schema ? BATCH_RECORD : BATCH_MAP, schema);
     g_autoptr(GString) quoted = g_string_new(NULL);
@@ -222,7 +223,7 @@ static bool fail_syntax(const JsonParser *parser)
     if (g_str_has_suffix(cause, "."))
         cause[size - 1] = '\0';
     size_t consumed = parser->flushing ? parser->text.size : yajl_get_bytes_consumed(parser->yajl);
-    return fail_at(parser, consumed - (consumed > 0), cause);
+    return fail_at(parser, consumed - (consumed > 0), parser->flushing ? JSON_CUT : JSON_BAD_SYNTAX, cause);
 }
 
 static bool feed(JsonParser *parser, const char *data, size_t size)
@@ -241,7 +242,7 @@ static bool flush(JsonParser *parser)
 {
     parser->flushing = true;
     return feed(parser, " ", 1) &&
-           (is_complete(parser) || fail_at(parser, parser->text.size, "it ends before the value does"));
+           (is_complete(parser) || fail_at(parser, parser->text.size, JSON_CUT, "it ends before the value does"));
 }
 
 /* Which half of a surrogate pair the escape at `at` is: 1 or 2, or 0. */
@@ -260,7 +261,8 @@ static bool check_surrogates(const JsonParser *parser)
     while ((at = memchr(at, '\\', (size_t)(end - at)))) {
         int half = surrogate_half(at, end);
         if (half == 2 || (half == 1 && surrogate_half(at + 6, end) != 2))
-            return fail_at(parser, (size_t)(at - parser->text.data), "a \\u escape is half of a surrogate pair");
+            return fail_at(parser, (size_t)(at - parser->text.data), JSON_UNFIT,
+                           "a \\u escape is half of a surrogate pair");
         at += half ? 12 : 2;
     }
     return true;
@@ -273,17 +275,17 @@ static bool check_utf8(const JsonParser *parser)
         high_bits |= (unsigned char)parser->text.data[i];
     const char *fault;
     return high_bits < 0x80 || g_utf8_validate_len(parser->text.data, parser->text.size, &fault) ||
-           fail_at(parser, (size_t)(fault - parser->text.data), "the text is not UTF-8");
+           fail_at(parser, (size_t)(fault - parser->text.data), JSON_UNFIT, "the text is not UTF-8");
 }
 
 bool json_parser_read(JsonParser *parser, BatchBytes text, BatchValue *value, GError **error)
 {
     while (text.size > 0 && g_ascii_isspace(text.data[text.size - 1]))
         text.size--;
-    if (text.size == 0)
-        return fail(error, parse_error, "not valid JSON: the text is empty");
     parser->text = text;
     parser->error = error;
+    if (text.size == 0)
+        return fail_at(parser, 0, JSON_CUT, "the text is empty");
     parser->top = parser->stack;
     parser->depth = 0;
     parser->flushing = parser->has_escapes = false;

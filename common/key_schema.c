@@ -1,4 +1,4 @@
-#include "common/json_shape.h"
+#include "common/key_schema.h"
 
 #include <glib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ static int compare_keys(const void *left, const void *right)
 }
 
 /* Sorts, since the sender chooses the keys, and could make their hashes collide. */
-const BatchValue *json_repeated_key(const BatchValue *pairs, size_t count)
+const BatchValue *key_repeated(const BatchValue *pairs, size_t count)
 {
     if (count < 2)
         return NULL;
@@ -59,7 +59,7 @@ static const Shape *find_or_make(const BatchValue *pairs, size_t count)
     }
     Shape *shape = g_hash_table_lookup(shapes, joined);
     size_t cost = SHAPE_COST + KEY_COST * count + 2 * joined->len;
-    if (shape || spent + cost > MAX_JSON_SHAPES_SIZE || json_repeated_key(pairs, count))
+    if (shape || spent + cost > MAX_KEY_SCHEMAS_SIZE || key_repeated(pairs, count))
         return shape;
     spent += cost;
     shape = shape_new(pairs, count, joined->str);
@@ -78,7 +78,7 @@ static bool has_keys(const Shape *shape, const BatchValue *pairs, size_t count)
     return true;
 }
 
-const BatchSchema *json_shape(const BatchValue *pairs, size_t count)
+const BatchSchema *key_schema(const BatchValue *pairs, size_t count)
 {
     static const Shape *recent[RECENT_SHAPES];
     size_t slot = 0;

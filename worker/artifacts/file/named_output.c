@@ -1,0 +1,90 @@
+#include "worker/artifacts/file/named_output.h"
+
+#include "worker/artifacts/builtin.h"
+
+static bool asks_for_text(const Column *column)
+{
+    return column->typed && column->type == BATCH_TEXT;
+}
+
+bool named_output_init(NamedOutput *named, BatchContext *ctx, LabelMaker make_label)
+{
+    *named = (NamedOutput){.ctx = ctx, .make_label = make_label, .labels = g_ptr_array_new()};
+    g_autoptr(GError) error = NULL;
+    if (!row_maker_init(&named->rows, batch_property(ctx, "columns"), &error))
+        return builtin_fail(ctx, error);
+    const Columns *columns = &named->rows.columns;
+    for (size_t i = 0; i < columns->count; i++)
+        named->has_text_columns |= asks_for_text(&columns->items[i]);
+    g_autofree char *described = columns_describe(columns);
+    batch_declare(ctx, BATCH_TARGET, "columns", described);
+    return true;
+}
+
+void named_output_clear(NamedOutput *named)
+{
+    row_maker_clear(&named->rows);
+    g_ptr_array_unref(named->labels);
+    arena_clear(&named->label_memory);
+}
+
+/* In a flat file everything is text, but here a column that says so has to be made so. */
+static Row with_text_columns(const NamedOutput *named, Row row)
+{
+    BatchValue *values = batch_alloc(named->ctx, row.count * sizeof *values);
+    for (size_t i = 0; i < row.count; i++) {
+        values[i] = row.values[i];
+        if (asks_for_text(&named->rows.columns.items[i]) && values[i].type != BATCH_NULL &&
+            values[i].type != BATCH_TEXT) {
+            BatchBytes text = batch_format(named->ctx, &values[i]);
+            values[i] = batch_text(text.data, text.size);
+        }
+    }
+    return (Row){values, row.count};
+}
+
+bool named_output_shape(NamedOutput *named, const BatchValue *item, BatchValue *shaped, GError **error)
+{
+    const BatchSchema *fields = named->rows.columns.schema;
+    if (!fields) {
+        *shaped = *item;
+        return true;
+    }
+    Row row;
+    if (!row_maker_make(&named->rows, fields, item, &row, error))
+        return false;
+    if (G_UNLIKELY(named->rows.missing && !named->told_of_missing)) {
+        named->told_of_missing = true;
+        batch_log(named->ctx, "an item has no field \"%s\", which \"columns\" names; it is written as null",
+                  named->rows.missing);
+    }
+    if (named->has_text_columns)
+        row = with_text_columns(named, row);
+    *shaped = batch_value(BATCH_RECORD, 0, fields->count, (uintptr_t)row.values, (intptr_t)fields);
+    return true;
+}
+
+static Label *make_labels(NamedOutput *named, const BatchSchema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (!g_utf8_validate(schema->names[i], -1, NULL))
+            return NULL;
+    Label *labels = ARENA_NEW(&named->label_memory, Label, schema->count + 1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < schema->count; i++) {
+        named->make_label(g_string_truncate(text, 0), schema->names[i]);
+        char *room = arena_alloc(&named->label_memory, MAX(text->len, LABEL_ROOM));
+        labels[i] = (Label){memcpy(room, text->str, text->len), text->len};
+    }
+    return labels;
+}
+
+const Label *named_output_labels(NamedOutput *named, const BatchSchema *schema)
+{
+    if (G_UNLIKELY(schema->id >= named->labels->len))
+        g_ptr_array_set_size(named->labels, (int)schema->id + 1);
+    void **labels = &named->labels->pdata[schema->id];
+    if (G_UNLIKELY(!*labels))
+        *labels = make_labels(named, schema);
+    return *labels;
+}
