@@ -3,6 +3,7 @@
 #include "common/collections.h"
 #include "common/limits.h"
 #include "coordinator/step.h"
+#include "coordinator/step_task.h"
 
 enum { MOST_NOTES_IN_A_TASK = 4096 };
 

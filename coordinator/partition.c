@@ -7,6 +7,7 @@
 #include "coordinator/analysis.h"
 #include "coordinator/declarations.h"
 #include "coordinator/step.h"
+#include "coordinator/step_task.h"
 
 static bool is_whole(const Partition *partition)
 {

@@ -1,8 +1,8 @@
 #include "common/collections.h"
-#include "common/limits.h"
 #include "coordinator/execution.h"
+#include "coordinator/posting.h"
 
-enum { QUICK_SUCCESSION = 5, PERMITS_AHEAD = 6 };
+enum { QUICK_SUCCESSION = 5 };
 enum { MOST_LOSSES = 3, EXCUSED_MISSES = 6, LEAST_CHORE_PATIENCE = 2000, LEAST_HOST_PATIENCE = 60000 };
 
 static void worker_free(void *data)
@@ -194,46 +194,6 @@ static void detach(Core *core, Work *work)
         core_save(core, work->record);
 }
 
-/* A batchlet has no files or tables to have checked, so all that asking would show is that its worker is alive. If that
- * has only just spoken, it gets a permit instead, which runs out before it could be given up. */
-static bool may_permit(const Core *core, const Lane *lane, const Worker *worker)
-{
-    return lane->permits && !core->options.replicated && worker->last_heard == core->now.monotonic;
-}
-
-static void post(Core *core, Work *work, const Worker *worker)
-{
-    Posting *posting = work->posting;
-    posting->attempt = core->options.random();
-    posting->session = worker->session;
-    set_string(&posting->worker, worker->name);
-    posting->has_expires = posting->has_worker_started = posting->has_last_report = true;
-    posting->expires = worker->clock + core->options.lease;
-    posting->worker_started = worker->started;
-    posting->last_report = 0;
-    bool permitted = work->kind == TASK__KIND__RUN && may_permit(core, work->lane, worker);
-    posting->confirmed = posting->has_unasked = posting->unasked = permitted;
-    work->permitted_until = permitted ? worker->clock + core->options.lease / 2 : 0;
-    work->permit_group = core->groups_taken + 1;
-    if (work->record)
-        core_save(core, work->record);
-}
-
-/* Where partitions follow each other faster than Redis syncs, the next few are posted early, to start without waiting.
- */
-static void post_ahead(Core *core, const Lane *lane, const Worker *worker)
-{
-    const GList *link = lane->waiting.head;
-    for (int ahead = 0; link && ahead < PERMITS_AHEAD; ahead++, link = link->next) {
-        Work *work = link->data;
-        if (work->permitted_until)
-            continue;
-        post(core, work, worker);
-        /* A successor cannot tell whether it was sent, and has to wait for as long as it could still begin. */
-        work->posting->expires = work->permitted_until;
-    }
-}
-
 static Report *made_up(Report__State state, Fault *taken)
 {
     Report *report = message_new(&report__descriptor);
@@ -243,47 +203,10 @@ static Report *made_up(Report__State state, Fault *taken)
     return report;
 }
 
-static void end_unreported(Work *work, Report__State state, Fault *fault)
+void work_end_unreported(Work *work, Report__State state, Fault *fault)
 {
     g_autoptr(Report) report = made_up(state, fault);
     work_end(work, report);
-}
-
-static void refuse_task(void *data)
-{
-    Work *work = data;
-    if (work->worker)
-        end_unreported(
-            work, REPORT__STATE__FAILED,
-            fault_new("batch.limit",
-                      "the parameters, contexts and checkpoints that a worker needs for this exceed the "
-                      "limit of %zu MiB for a message\nhint: Keep less in checkpoints, or use fewer partitions.",
-                      MAX_MESSAGE_SIZE / MEBIBYTE));
-}
-
-static void send_task(Core *core, Work *work)
-{
-    const Posting *posting = work->posting;
-    g_auto(Arena) arena = {0};
-    Task task = TASK__INIT;
-    task.attempt = posting->attempt;
-    task.expires = posting->expires;
-    task.kind = work->kind;
-    task.permitted_until = work->permitted_until;
-    execution_describe(work->lane->execution, &task);
-    work->type->describe(work, &task, &arena);
-    ToWorker message = TO_WORKER__INIT;
-    message.task = &task;
-    message.lease = (uint32_t)core->options.lease;
-    /* A run with no permit asks before it begins, and the answer waits until its posting is saved. */
-    bool at_once =
-        work->kind == TASK__KIND__RUN && (!work->permitted_until || work->permit_group <= core->groups_saved);
-    if (!message_check_size(&task, "a task", NULL))
-        core_later(core, refuse_task, work);
-    else if (at_once)
-        core_send_now(core, work->worker->peer, &message);
-    else
-        core_send(core, work->worker->peer, &message);
 }
 
 static void start_next(Core *core, Lane *lane, Worker *worker)
@@ -297,16 +220,16 @@ static void start_next(Core *core, Lane *lane, Worker *worker)
     lane->starved_since = 0;
 
     Posting *posting = work->posting;
-    bool permits = may_permit(core, lane, worker);
+    bool permits = posting_may_permit(core, lane, worker);
     if (!permits || posting->session != worker->session || work->permitted_until <= worker->clock)
-        post(core, work, worker);
+        posting_make(core, work, worker);
     /* The next group has its letter, and the loop takes none after that until it has sent them all. */
     work->sent_by = core->groups_taken + 2;
     attach(core, work, worker);
     if (permits && work->permitted_until && core->now.monotonic - lane->last_start <= QUICK_SUCCESSION)
-        post_ahead(core, lane, worker);
+        posting_make_ahead(core, lane, worker);
     lane->last_start = core->now.monotonic;
-    send_task(core, work);
+    posting_send(core, work);
 }
 
 /* A free slot goes to the job that has the fewest, and among equals to the one that has waited longest. */
@@ -346,8 +269,8 @@ static void check_starvation(Core *core, Lane *lane, Millis patience)
         lane->starved_since = need ? core->now.monotonic : 0;
     else if (core->now.monotonic - lane->starved_since > MAX(patience, 2 * core->options.lease))
         for (guint left = lane->waiting.length; left > 0; left--)
-            end_unreported(lane->waiting.head->data, REPORT__STATE__FAILED,
-                           fault_new("batch.lost", "gave up waiting for %s", need));
+            work_end_unreported(lane->waiting.head->data, REPORT__STATE__FAILED,
+                                fault_new("batch.lost", "gave up waiting for %s", need));
 }
 
 void scheduler_tick(Core *core)
@@ -391,7 +314,7 @@ void work_send_again(Work *work)
     /* Partitions that were posted ahead are adopted too, and there is no room for them all. */
     bool crowded = (lane->most && lane->running > lane->most) || worker->busy > worker->heartbeat->slots;
     if (!crowded && !work->stopping && worker->clock <= work->posting->expires)
-        send_task(lane->execution->core, work);
+        posting_send(lane->execution->core, work);
 }
 
 bool work_retry(Work *work, Lane *lane)
@@ -428,7 +351,7 @@ void work_stop(Work *work, bool force)
     if (work->worker)
         send_verdict(work->lane->execution->core, work, force ? ACK__VERDICT__FENCED : ACK__VERDICT__STOP);
     if (force || !work->worker)
-        end_unreported(work, REPORT__STATE__STOPPED, NULL);
+        work_end_unreported(work, REPORT__STATE__STOPPED, NULL);
 }
 
 static void conclude(Work *work, Report *report, bool excused)
@@ -448,7 +371,7 @@ void work_end(Work *work, Report *report)
 
 void work_lose(Work *work, Fault *taken)
 {
-    end_unreported(work, REPORT__STATE__LOST, taken);
+    work_end_unreported(work, REPORT__STATE__LOST, taken);
 }
 
 void work_miss(Work *work, Fault *taken)

@@ -124,3 +124,6 @@ void work_lose(Work *work, Fault *taken);
 
 /* The same, for a task that never arrived. That says nothing against the work, so the first few do not count. */
 void work_miss(Work *work, Fault *taken);
+
+/* Ends it with a report that no worker has sent. Takes the fault, which may be NULL. */
+void work_end_unreported(Work *work, Report__State state, Fault *fault);

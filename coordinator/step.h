@@ -26,13 +26,16 @@ bool step_sweep(Step *step);
 /* Keeps a copy of the first fault. */
 void step_fail(Step *step, const Fault *fault);
 
+/* It will end STOPPED, unless it has failed. */
+void step_note_stopped(Step *step);
+
 /* Has the step see whether its phase is over. */
 void step_poke(Step *step);
 
-void step_describe(Step *step, Task *task);
-
-/* For the tasks that create its reader and writers, so that all of them mean the same files and tables. */
-void step_describe_context(const Step *step, Task *task);
+static inline bool step_is_well(const Step *step)
+{
+    return step->record->outcome == STATUS__COMPLETED;
+}
 
 static inline bool step_is_stopping(const Step *step)
 {

@@ -1,4 +1,4 @@
-/* walk.h: the way through a job's graph: transitions, flows, splits, decisions and the job's listeners. */
+/* walk.h: the way through a job's graph, from its first element to its end. */
 #pragma once
 #include "coordinator/execution.h"
 
@@ -14,6 +14,9 @@ void walk_stop(Execution *execution);
 
 /* Removes the staged files that no restart will publish, and then ends the execution. */
 void walk_sweep(Execution *execution);
+
+/* Safe to call at any time: it does whatever a Cursor's phase leaves to be done. */
+void walk_advance(void *data);
 
 void walk_step_ended(Step *step);
 void walk_step_swept(Step *step);
