@@ -1,0 +1,17 @@
+/* protocol.h: items as the JSON Lines that a command reads and prints. */
+#pragma once
+#include "common/json.h"
+#include "worker/artifacts/batchyard.h"
+
+void protocol_append(GString *out, const BatchItem *items, size_t count);
+
+/* Its values are in chunk memory. */
+JsonParser *protocol_parser_new(BatchContext *ctx);
+
+bool protocol_is_blank(BatchBytes line);
+
+/* Moves the line to chunk memory, and reads it. */
+bool protocol_read(JsonParser *parser, BatchContext *ctx, BatchBytes *line, BatchValue *value, GError **error);
+
+/* If the value is {"$error": ...}, raises what it says and returns false. */
+bool protocol_check(BatchContext *ctx, const BatchValue *value);
