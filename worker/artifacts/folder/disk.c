@@ -1,0 +1,54 @@
+#include "worker/artifacts/folder/disk.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/hash.h"
+#include "worker/artifacts/file/output_path.h"
+
+void disk_close(int fd)
+{
+    close(fd);
+}
+
+bool disk_has(const char *path)
+{
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
+bool disk_has_folder(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool disk_make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "cannot make the folder \"%s\"", path);
+}
+
+bool disk_write(int fd, const void *data, size_t size, const char *path, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t wrote = write(fd, (const char *)data + done, size - done);
+        if (wrote < 0 && errno != EINTR)
+            return fail_errno(error, "cannot write \"%s\"", path);
+        done += (size_t)MAX(wrote, 0);
+    }
+    return true;
+}
+
+bool disk_rename(const char *from, const char *to, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(to);
+    return (rename(from, to) == 0 && folder_sync(folder)) ||
+           fail_errno(error, "cannot move \"%s\" to \"%s\"", from, to);
+}
+
+char *disk_hidden_path(const char *folder, const char *key, const char *purpose)
+{
+    return g_strdup_printf("%s/.%016" G_GINT64_MODIFIER "x.%s", folder, hash_bytes(key, strlen(key)), purpose);
+}
