@@ -74,7 +74,7 @@ static void print_row(const char *term, int term_width, const char *text)
 {
     g_autoptr(GString) row = g_string_new(NULL);
     g_string_printf(row, "  %-*s", term_width, term);
-    size_t room = terminal_columns(stdout);
+    size_t room = terminal_size(stdout).columns;
     words_wrap(row, text, room == SIZE_MAX ? room : MIN(room, WIDEST_TEXT));
     terminal_print(stdout, PLAIN, "%s\n", row->str);
 }

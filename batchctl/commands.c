@@ -51,6 +51,13 @@ const Command commands[] = {
     {"validate", "FILE...", 1, MANY, TAKES_PATH | TAKES_NO_REFS, command_validate, "Report every fault in job files",
      "Each is printed as file:line: message. What hangs on a parameter is left to the launch. It needs no cluster.",
      "batchctl validate jobs/*.xml", .heading = "Writing jobs"},
+    {"try", "JOB [name=value]...", 1, MANY, TAKES_JOB | TAKES_ITEM_LIMIT, command_try,
+     "Print the first items that each step would write",
+     "A dry run on this machine, with the job's real readers and processors. No writer, batchlet, listener or "
+     "downloadProcessor runs, and nothing is recorded. What a script or command of the job's own does while it reads "
+     "or processes still happens.",
+     .examples = "batchctl try payroll.xml input=march.csv\n"
+                 "batchctl try payroll.xml input=march.csv --limit 100 --json"},
     {"graph", "JOB", 1, 1, TAKES_PATH | TAKES_DOT, command_graph, "Draw a job's steps and transitions",
      "JOB is a file, a name in META-INF/batch-jobs, or a deployed name.",
      .examples = "batchctl graph payroll.xml\n"

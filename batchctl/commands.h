@@ -26,6 +26,7 @@ CommandFunction command_stop, command_abandon, command_wait, command_status;    
 CommandFunction command_logs;                                                         /* logs.c */
 CommandFunction command_jobs, command_instances, command_executions, command_workers; /* listings.c */
 CommandFunction command_validate, command_deploy, command_graph;                      /* job_files.c */
+CommandFunction command_try;                                                          /* try/command.c */
 CommandFunction command_artifacts;                                                    /* artifacts.c */
 CommandFunction command_drain, command_purge;                                         /* upkeep.c */
 CommandFunction command_keygen, command_down;                                         /* setup.c */

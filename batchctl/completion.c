@@ -89,6 +89,10 @@ static void offer_jobs(const Line *line)
     for (char **name = at_hand; !by_id && *name; name++)
         offer(line, *name, NULL);
     g_autoptr(Response) response = ask(line, REQUEST__VERB__JOBS, MOST_NAMES);
+    g_auto(GStrv) noted =
+        !response && !by_id && line->invocation->local ? local_deployments(line->invocation->local) : NULL;
+    for (char **name = noted; name && *name; name++)
+        offer(line, *name, "deployed");
     for (size_t i = 0; response && i < response->n_jobs; i++) {
         const JobInfo *job = response->jobs[i];
         if (by_id)

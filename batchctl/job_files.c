@@ -74,6 +74,8 @@ static bool deploy_bundle(Invocation *invocation, char *name, GBytes *bundle, GE
     request.name = name;
     request.launch = launch;
     g_autoptr(Response) response = invocation_ask(invocation, &request, error);
+    if (response && invocation->local)
+        local_note_deployment(invocation->local, name);
     return response != NULL;
 }
 

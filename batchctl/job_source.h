@@ -14,5 +14,8 @@ Launch *job_source_recall(Invocation *invocation, uint64_t execution_id, GError 
 /* The id of the launch's job. */
 char *job_source_name(const Launch *launch, GError **error);
 
+/* 'Did you mean "payroll"? ' for the id of a job that the coordinator knows, or "". */
+char *job_source_guess_id(Invocation *invocation, const char *id);
+
 /* Whether JOB can only have been meant as a file. */
 bool job_source_is_path(const char *job);

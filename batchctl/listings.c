@@ -7,6 +7,7 @@
 #include "batchctl/job_source.h"
 #include "batchctl/table.h"
 #include "batchctl/words.h"
+#include "common/refusals.h"
 #include "common/view.h"
 
 enum { USUAL_LIMIT = 100, MOST_IDS_SHOWN = 5, LONGEST_JOIN = 5000 };
@@ -120,6 +121,16 @@ static bool read_job_name(Invocation *invocation, char **name, GError **error)
     return source && (*name = job_source_name(source, error));
 }
 
+static void add_guess(Invocation *invocation, const char *name, GError *refusal)
+{
+    g_autofree char *guess = job_source_guess_id(invocation, name);
+    g_autofree char *hint = g_strconcat("\nhint: ", guess, NULL);
+    g_autofree char *plain = refusal->message;
+    GString *message = g_string_new(plain);
+    g_string_replace(message, "\nhint: ", hint, 1);
+    refusal->message = g_string_free(message, false);
+}
+
 static bool list(Invocation *invocation, const Listing *listing, GError **error)
 {
     const Options *options = &invocation->options;
@@ -133,6 +144,8 @@ static bool list(Invocation *invocation, const Listing *listing, GError **error)
     request.name = name;
     request.limit = (uint32_t)limit + 1; /* to learn whether there are more */
     g_autoptr(Response) response = invocation_ask(invocation, &request, error);
+    if (name && error_is(*error, ERROR_UNKNOWN))
+        add_guess(invocation, name, *error);
     if (!response)
         return false;
 
@@ -156,14 +169,14 @@ bool command_jobs(Invocation *invocation, GError **error)
 bool command_instances(Invocation *invocation, GError **error)
 {
     static const Listing instances = {REQUEST__VERB__INSTANCES, "instances",
-                                      ">INSTANCE|JOB|STATUS|CREATED|EXECUTIONS|PARAMETERS", add_instance};
+                                      ">INSTANCE|JOB|STATUS|CREATED|EXECUTIONS|~PARAMETERS", add_instance};
     return list(invocation, &instances, error);
 }
 
 bool command_executions(Invocation *invocation, GError **error)
 {
     static const Listing executions = {REQUEST__VERB__EXECUTIONS, "executions",
-                                       ">ID|JOB|>INSTANCE|STATUS|CREATED|>TIME|PARAMETERS", add_execution};
+                                       ">ID|JOB|>INSTANCE|STATUS|CREATED|>TIME|~PARAMETERS", add_execution};
     return list(invocation, &executions, error);
 }
 
@@ -180,7 +193,7 @@ bool listing_await_local_worker(Invocation *invocation, GError **error)
 
 bool command_workers(Invocation *invocation, GError **error)
 {
-    static const Listing workers = {REQUEST__VERB__WORKERS, "workers", "WORKER|HOST|>SLOTS|>BUSY|JOINED|STATE|LABELS",
+    static const Listing workers = {REQUEST__VERB__WORKERS, "workers", "WORKER|HOST|>SLOTS|>BUSY|JOINED|STATE|~LABELS",
                                     add_worker};
     return (invocation->options.coordinator || listing_await_local_worker(invocation, error)) &&
            list(invocation, &workers, error);

@@ -16,6 +16,7 @@
 #include "common/limits.h"
 
 #define LOCK_FILE "local.lock"
+#define DEPLOYMENTS_FOLDER "local-deployed"
 
 enum { MOST_STARTS_UNANSWERED = 10, LONGEST_SHUTDOWN = 60000 };
 
@@ -54,16 +55,24 @@ static bool open_private_folder(Local *local, GError **error)
     return true;
 }
 
+static char *state_path(const char *state)
+{
+    if (!state)
+        return g_build_filename(g_get_user_state_dir(), "batchyard", NULL);
+    g_autofree char *here = g_path_is_absolute(state) ? g_strdup("/") : g_get_current_dir();
+    return g_build_filename(here, state, NULL);
+}
+
+bool local_has_state(const char *state)
+{
+    g_autofree char *path = state_path(state);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 Local *local_open(const char *state, unsigned slots, bool may_start, GError **error)
 {
     Local *local = g_new(Local, 1);
-    *local = (Local){.folder = -1, .last_words = -1, .slots = slots, .may_start = may_start};
-    if (!state) {
-        local->path = g_build_filename(g_get_user_state_dir(), "batchyard", NULL);
-    } else {
-        g_autofree char *here = g_path_is_absolute(state) ? g_strdup("/") : g_get_current_dir();
-        local->path = g_build_filename(here, state, NULL);
-    }
+    *local = (Local){.path = state_path(state), .folder = -1, .last_words = -1, .slots = slots, .may_start = may_start};
     g_autoptr(GError) cause = NULL;
     if (open_private_folder(local, &cause))
         return local;
@@ -92,6 +101,22 @@ char *local_endpoint(const Local *local)
 char *local_log_path(const Local *local)
 {
     return g_build_filename(local->path, KEEPER_LOG, NULL);
+}
+
+void local_note_deployment(const Local *local, const char *name)
+{
+    g_autofree char *path = g_build_filename(local->path, DEPLOYMENTS_FOLDER, name, NULL);
+    (void)g_mkdir_with_parents(path, 0700);
+}
+
+char **local_deployments(const Local *local)
+{
+    g_autofree char *path = g_build_filename(local->path, DEPLOYMENTS_FOLDER, NULL);
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const char *name = NULL; listing && (name = g_dir_read_name(listing));)
+        g_strv_builder_add(names, name);
+    return g_strv_builder_end(names);
 }
 
 static Tenancy read_tenancy(const Local *local)

@@ -10,8 +10,15 @@ typedef struct Local Local;
 Local *local_open(const char *state, unsigned slots, bool may_start, GError **error);
 void local_free(Local *local);
 
+/* Whether that state folder, or the default one, is there. */
+bool local_has_state(const char *state);
+
 char *local_endpoint(const Local *local);
 char *local_log_path(const Local *local);
+
+/* Completion may not start local mode to ask what is deployed, so each name is also noted in the state folder. */
+void local_note_deployment(const Local *local, const char *name);
+char **local_deployments(const Local *local);
 
 /* Call it often while there is no connection. Starts a keeper if none runs, and fails if starting doesn't help. */
 bool local_ensure_running(Local *local, GError **error);

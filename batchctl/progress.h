@@ -1,18 +1,17 @@
-/* progress.h: a running execution in one line. */
+/* progress.h: a running execution, as lines that are drawn again and again, or as plain ones for a log. */
 #pragma once
+#include "batchctl/terminal.h"
 #include "common/clock.h"
-#include "common/message.h"
 
-typedef struct {
-    Millis time;
-    uint64_t rows;
-    double share; /* of the step's work, from 0 to 1 */
-} ProgressSample;
+/* Remembers the pace of each step and partition from one call to the next. */
+typedef struct Progress Progress;
 
-/* Starts as zeros. Speeds are measured from `older`, so that they follow the last few seconds. */
-typedef struct {
-    uint64_t step_execution_id;
-    ProgressSample older, newer;
-} Progress;
+Progress *progress_new(void);
+void progress_free(Progress *progress);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 
-char *progress_line(Progress *progress, const ExecutionInfo *execution, Millis now);
+/* For terminal_show_live(). Where room is short, ended steps go first, then partitions, then the lesser columns. */
+char *progress_frame(Progress *progress, const ExecutionInfo *execution, Millis now, TerminalSize size);
+
+/* A line for each running step, escaped. */
+char *progress_lines(Progress *progress, const ExecutionInfo *execution, Millis now);

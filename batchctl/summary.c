@@ -23,19 +23,43 @@ static const char *own_exit_status(Status status, const char *exit_status)
     return g_strcmp0(exit_status, status_name(status)) == 0 ? NULL : exit_status;
 }
 
-static void print_headline(const ExecutionInfo *execution)
+char *summary_headline(const ExecutionInfo *execution, FILE *stream)
 {
     g_autofree char *name = terminal_escape(execution->job_name);
     Status status = execution->batch_status;
-    terminal_print(stdout, PLAIN, "Execution %" PRIu64 " of %s: ", execution->execution_id, name);
-    terminal_print(stdout, status_style(status), "%s", status_name(status));
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "Execution %" PRIu64 " of %s: ", execution->execution_id, name);
+    terminal_style(line, stream, status_style(status), status_name(status));
     g_autofree char *span = words_for_span(execution->start_time, execution->end_time);
     if (span && status != STATUS__ABANDONED && status != STATUS__STOPPING)
-        terminal_print(stdout, PLAIN, " %s %s", status_is_running(status) ? "for" : "after", span);
+        g_string_append_printf(line, " %s %s", status_is_running(status) ? "for" : "after", span);
     g_autofree char *exit_status = terminal_escape(own_exit_status(status, execution->exit_status));
     if (*exit_status)
-        terminal_print(stdout, PLAIN, ", with exit status \"%s\"", exit_status);
-    terminal_print(stdout, PLAIN, "\n");
+        g_string_append_printf(line, ", with exit status \"%s\"", exit_status);
+    return g_string_free(line, false);
+}
+
+char *summary_wait(const ExecutionInfo *execution)
+{
+    g_autofree char *sentence = NULL;
+    for (size_t i = 0; !sentence && i < execution->n_steps; i++) {
+        const StepInfo *step = execution->steps[i];
+        if (step->waiting_for)
+            sentence = g_strdup_printf("Step \"%s\" is waiting for %s.", step->step_name, step->waiting_for);
+    }
+    if (!sentence && execution->waiting_for)
+        sentence = g_strdup_printf("It is waiting for %s.", execution->waiting_for);
+    return sentence ? terminal_escape(sentence) : NULL;
+}
+
+static void print_headline(const ExecutionInfo *execution)
+{
+    g_autofree char *headline = summary_headline(execution, stdout);
+    g_autofree char *wait = summary_wait(execution);
+    terminal_put(stdout, headline);
+    terminal_put(stdout, "\n");
+    if (wait)
+        terminal_print(stdout, YELLOW, "%s\n", wait);
 }
 
 static void print_fact(const char *label, char *taken)
@@ -78,8 +102,7 @@ static void print_steps(const ExecutionInfo *execution, bool with_workers)
 {
     if (!execution->n_steps)
         return;
-    g_autoptr(Table) table =
-        table_new("STEP|STATUS|>DONE|" METRICS_HEADINGS "|>PARTITIONS|>TIME|WORKER|EXIT STATUS|WAITING FOR");
+    g_autoptr(Table) table = table_new("STEP|STATUS|>DONE|" METRICS_HEADINGS "|>PARTITIONS|>TIME|WORKER|EXIT STATUS");
     for (size_t i = 0; i < execution->n_steps; i++) {
         const StepInfo *step = execution->steps[i];
         table_add(table, step->step_name);
@@ -92,7 +115,6 @@ static void print_steps(const ExecutionInfo *execution, bool with_workers)
         table_take(table, words_for_span(step->start_time, step->end_time));
         table_add(table, with_workers ? step->worker : NULL);
         table_add(table, own_exit_status(step->batch_status, step->exit_status));
-        table_add(table, step->waiting_for);
     }
     table_print(table);
     terminal_print(stdout, PLAIN, "\n");
@@ -132,7 +154,7 @@ static void print_partitions(const StepInfo *step)
     terminal_print(stdout, PLAIN, "\n");
 }
 
-static void print_fault(FILE *stream, const char *step_name, const Fault *fault)
+void summary_print_fault(FILE *stream, const char *step_name, const Fault *fault)
 {
     terminal_print(stream, RED, "error");
     if (step_name)
@@ -148,36 +170,58 @@ static void print_faults(FILE *stream, const ExecutionInfo *execution)
         const StepInfo *step = execution->steps[i];
         if (!step->error)
             continue;
-        print_fault(stream, step->step_name, step->error);
+        summary_print_fault(stream, step->step_name, step->error);
         if (of_job && g_str_has_suffix(of_job->message, step->error->message))
             of_job = NULL;
     }
     if (of_job)
-        print_fault(stream, NULL, of_job);
+        summary_print_fault(stream, NULL, of_job);
+}
+
+typedef struct {
+    const char *purpose, *command;
+} Advice;
+
+static Advice advice_for(const ExecutionInfo *execution)
+{
+    Status status = execution->batch_status;
+    if (status_is_running(status))
+        return (Advice){"Follow it with", "wait"};
+    if (status == STATUS__FAILED || status == STATUS__STOPPED) {
+        if (!execution->restartable)
+            return (Advice){"It cannot be restarted. For its log", "logs"};
+        return (Advice){status == STATUS__FAILED ? "Once the cause is mended, resume with" : "Resume with", "restart"};
+    }
+    for (size_t i = 0; i < execution->n_steps; i++)
+        if (metrics_skips(execution->steps[i]->metrics))
+            return (Advice){"See what was skipped, and why, with", "logs"};
+    return (Advice){"For its log", "logs"};
 }
 
 static void print_next_command(FILE *stream, const Invocation *invocation, const ExecutionInfo *execution)
 {
-    Status status = execution->batch_status;
-    if (status != STATUS__FAILED && status != STATUS__STOPPED)
-        return;
-    const char *advice = !execution->restartable    ? "It cannot be restarted. For its log"
-                         : status == STATUS__FAILED ? "Once the cause is mended, resume with"
-                                                    : "Resume with";
-    terminal_print(stream, PLAIN, "hint: %s: %s %s %" PRIu64 "\n", advice, invocation->prefix,
-                   execution->restartable ? "restart" : "logs", execution->execution_id);
+    Advice advice = advice_for(execution);
+    terminal_print(stream, PLAIN, "hint: %s: ", advice.purpose);
+    terminal_print(stream, BOLD, "%s %s %" PRIu64, invocation->prefix, advice.command, execution->execution_id);
+    terminal_put(stream, "\n");
 }
 
 void summary_print_id(const Invocation *invocation, const ExecutionInfo *execution)
 {
-    if (!printed_as_json(invocation, execution))
-        terminal_print(stdout, PLAIN, "%" PRIu64 "\n", execution->execution_id);
+    if (printed_as_json(invocation, execution))
+        return;
+    terminal_print(stdout, PLAIN, "%" PRIu64 "\n", execution->execution_id);
+    if (terminal_is_live())
+        print_next_command(stderr, invocation, execution);
 }
 
 void summary_print_line(const Invocation *invocation, const ExecutionInfo *execution)
 {
-    if (!printed_as_json(invocation, execution))
-        print_headline(execution);
+    if (printed_as_json(invocation, execution))
+        return;
+    print_headline(execution);
+    if (execution->batch_status != STATUS__ABANDONED)
+        print_next_command(stdout, invocation, execution);
 }
 
 void summary_print_whole(const Invocation *invocation, const ExecutionInfo *execution)
@@ -191,8 +235,7 @@ void summary_print_whole(const Invocation *invocation, const ExecutionInfo *exec
     for (size_t i = 0; i < execution->n_steps; i++)
         print_partitions(execution->steps[i]);
     print_faults(stdout, execution);
-    if (execution->restartable)
-        print_next_command(stdout, invocation, execution);
+    print_next_command(stdout, invocation, execution);
 }
 
 void summary_print_end(const Invocation *invocation, const ExecutionInfo *execution)
@@ -202,5 +245,8 @@ void summary_print_end(const Invocation *invocation, const ExecutionInfo *execut
         print_headline(execution);
     }
     print_faults(stderr, execution);
-    print_next_command(stderr, invocation, execution);
+    if (execution->batch_status != STATUS__COMPLETED)
+        print_next_command(stderr, invocation, execution);
+    else if (!invocation->options.json)
+        print_next_command(stdout, invocation, execution);
 }

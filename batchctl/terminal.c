@@ -7,10 +7,12 @@
 #include "common/mask.h"
 
 #define ERASE_TO_LINE_END "\033[K"
+#define ERASE_TO_SCREEN_END "\033[J"
+#define END_STYLE "\033[0m"
 
-enum { USUAL_COLUMNS = 80 };
+enum { USUAL_COLUMNS = 80, USUAL_ROWS = 24 };
 
-static bool live_line_shown;
+static bool live_lines_shown;
 
 Style status_style(Status status)
 {
@@ -58,18 +60,43 @@ static size_t character_width(const char *at)
     return g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
 }
 
+/* The end of as much as fits in `room`, and its width. The only escape sequences in it are our own styles. */
+static const char *measure(const char *escaped, size_t room, size_t *width)
+{
+    const char *at = escaped;
+    for (*width = 0; *at; at = g_utf8_next_char(at)) {
+        if (*at == '\033')
+            at = strchr(at, 'm');
+        else if (*width + character_width(at) <= room)
+            *width += character_width(at);
+        else
+            break;
+    }
+    return at;
+}
+
 size_t terminal_width(const char *escaped)
 {
     size_t width = 0;
-    for (const char *at = escaped; *at; at = g_utf8_next_char(at))
-        width += character_width(at);
+    measure(escaped, SIZE_MAX, &width);
     return width;
 }
 
-size_t terminal_columns(FILE *stream)
+char *terminal_cut(const char *escaped, size_t width)
+{
+    size_t used = 0;
+    if (!*measure(escaped, width, &used) || !width)
+        return g_strdup(width ? escaped : "");
+    int length = (int)(measure(escaped, width - 1, &used) - escaped);
+    return g_strdup_printf("%.*s%s…", length, escaped, strchr(escaped, '\033') ? END_STYLE : "");
+}
+
+TerminalSize terminal_size(FILE *stream)
 {
     struct winsize window = {0};
-    return ioctl(fileno(stream), TIOCGWINSZ, &window) != 0 ? SIZE_MAX : window.ws_col ? window.ws_col : USUAL_COLUMNS;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &window) != 0)
+        return (TerminalSize){SIZE_MAX, SIZE_MAX};
+    return (TerminalSize){window.ws_col ? window.ws_col : USUAL_COLUMNS, window.ws_row ? window.ws_row : USUAL_ROWS};
 }
 
 static bool takes_escapes(FILE *stream)
@@ -83,21 +110,33 @@ static bool takes_colour(FILE *stream)
     return (!refusal || !*refusal) && takes_escapes(stream);
 }
 
-static void write_text(FILE *stream, Style style, const char *text)
+void terminal_style(GString *out, FILE *stream, Style style, const char *escaped)
 {
-    static const int codes[] = {[BOLD] = 1, [RED] = 31, [GREEN] = 32, [YELLOW] = 33};
-    if (live_line_shown) {
-        (void)fputs("\r" ERASE_TO_LINE_END, stderr);
-        live_line_shown = false;
+    static const int codes[] = {[BOLD] = 1, [RED] = 31, [GREEN] = 32, [YELLOW] = 33, [CYAN] = 36};
+    if (style != PLAIN && *escaped && takes_colour(stream))
+        g_string_append_printf(out, "\033[%dm%s" END_STYLE, codes[style], escaped);
+    else
+        g_string_append(out, escaped);
+}
+
+void terminal_put(FILE *stream, const char *escaped)
+{
+    if (live_lines_shown) {
+        (void)fputs("\r" ERASE_TO_SCREEN_END, stderr);
+        live_lines_shown = false;
     }
     /* Keeps the order where both streams lead to one file. */
     if (stream == stderr)
         (void)fflush(stdout);
+    (void)fputs(escaped, stream);
+}
+
+static void write_text(FILE *stream, Style style, const char *text)
+{
     g_autofree char *escaped = escape_except(text, "\n\t");
-    if (style != PLAIN && takes_colour(stream))
-        (void)fprintf(stream, "\033[%dm%s\033[0m", codes[style], escaped);
-    else
-        (void)fputs(escaped, stream);
+    g_autoptr(GString) styled = g_string_new(NULL);
+    terminal_style(styled, stream, style, escaped);
+    terminal_put(stream, styled->str);
 }
 
 void terminal_print(FILE *stream, Style style, const char *format, ...)
@@ -138,19 +177,18 @@ bool terminal_is_live(void)
     return takes_escapes(stdout) && takes_escapes(stderr);
 }
 
-void terminal_show_live(const char *text)
+void terminal_show_live(const char *lines)
 {
     /* A job that the shell has put in the background would draw over the prompt. */
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     if (foreground > 0 && foreground != getpgrp())
         return;
-    struct winsize window = {0};
-    size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : USUAL_COLUMNS;
-    g_autofree char *escaped = terminal_escape(text);
-    /* A line that wrapped could not be erased, so there is room left for the echo of a Ctrl-C. */
-    const char *end = escaped;
-    for (size_t width = sizeof "^C"; *end && (width += character_width(end)) <= columns;)
-        end = g_utf8_next_char(end);
-    (void)fprintf(stderr, "\r%.*s" ERASE_TO_LINE_END, (int)(end - escaped), escaped);
-    live_line_shown = true;
+    g_autoptr(GString) frame = g_string_new(lines);
+    unsigned breaks = g_string_replace(frame, "\n", ERASE_TO_LINE_END "\n", 0);
+    g_string_append(g_string_prepend_c(frame, '\r'), ERASE_TO_SCREEN_END "\r");
+    /* The cursor rests on the first line, where it stays even if a narrowed window wraps the others. */
+    if (breaks)
+        g_string_append_printf(frame, "\033[%uA", breaks);
+    (void)fputs(frame->str, stderr);
+    live_lines_shown = true;
 }

@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "batchctl/progress.h"
 #include "batchctl/summary.h"
 #include "batchctl/terminal.h"
 
 enum { LIVE_PATIENCE = 100, QUIET_PATIENCE = 3000 };
+enum { FIRST_PLAIN_INTERVAL = 30 * 1000, LONGEST_PLAIN_INTERVAL = 5 * 60 * 1000 };
 enum { INTERRUPTS_TO_FORCE = 2 };
 
 typedef struct {
@@ -15,9 +17,17 @@ typedef struct {
     uint64_t id;
     unsigned interrupts, interrupts_obeyed;
     bool live;
-    uint64_t explained_step; /* the last whose wait a piped run has mentioned */
-    Progress progress;
+    Progress *progress;
+    char *explained; /* the last wait that a piped run has mentioned */
+    Millis next_plain_lines, plain_interval;
 } Watch;
+
+static void watch_clear(Watch *watch)
+{
+    progress_free(watch->progress);
+    g_free(watch->explained);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watch, watch_clear)
 
 static bool send_stop(Watch *watch, GError **error)
 {
@@ -36,15 +46,28 @@ static bool send_stop(Watch *watch, GError **error)
     return false;
 }
 
-static void explain_waiting(Watch *watch, const ExecutionInfo *execution)
+static void show_live(Watch *watch, const ExecutionInfo *execution)
 {
-    for (size_t i = 0; i < execution->n_steps; i++) {
-        const StepInfo *step = execution->steps[i];
-        if (step->waiting_for && step->step_execution_id > watch->explained_step) {
-            terminal_note("step \"%s\" is waiting for %s", step->step_name, step->waiting_for);
-            watch->explained_step = step->step_execution_id;
-        }
+    g_autofree char *frame = progress_frame(watch->progress, execution, clock_monotonic(), terminal_size(stderr));
+    terminal_show_live(frame);
+}
+
+/* The lines come ever more rarely, so that a night's log stays short. */
+static void show_plain(Watch *watch, const ExecutionInfo *execution)
+{
+    g_autofree char *wait = summary_wait(execution);
+    if (wait && g_strcmp0(wait, watch->explained) != 0) {
+        terminal_note("%c%.*s", g_ascii_tolower(*wait), (int)strlen(wait) - 2, wait + 1);
+        set_string(&watch->explained, wait);
     }
+    Millis now = clock_monotonic();
+    g_autofree char *lines = progress_lines(watch->progress, execution, now);
+    if (now < watch->next_plain_lines || watch->invocation->options.json)
+        return;
+    terminal_put(stdout, lines);
+    (void)fflush(stdout);
+    watch->next_plain_lines = now + watch->plain_interval;
+    watch->plain_interval = MIN(2 * watch->plain_interval, LONGEST_PLAIN_INTERVAL);
 }
 
 /* Waits a while. Sets `ended` if the execution has. */
@@ -56,14 +79,10 @@ static bool look(Watch *watch, Response **ended, GError **error)
     g_autoptr(Response) response = invocation_ask(watch->invocation, &request, error);
     if (!response)
         return false;
-    if (!status_is_running(response->execution->batch_status)) {
+    if (!status_is_running(response->execution->batch_status))
         *ended = g_steal_pointer(&response);
-    } else if (watch->live) {
-        g_autofree char *line = progress_line(&watch->progress, response->execution, clock_monotonic());
-        terminal_show_live(line);
-    } else {
-        explain_waiting(watch, response->execution);
-    }
+    else
+        (watch->live ? show_live : show_plain)(watch, response->execution);
     return true;
 }
 
@@ -78,8 +97,13 @@ bool watch_execution(Invocation *invocation, uint64_t id, InterruptRule rule, GE
 {
     client_catch_interrupts(invocation->client);
     client_persist(invocation->client);
-    Watch watch = {
-        .invocation = invocation, .id = id, .interrupts = rule == INTERRUPT_PENDING, .live = terminal_is_live()};
+    g_auto(Watch) watch = {.invocation = invocation,
+                           .id = id,
+                           .interrupts = rule == INTERRUPT_PENDING,
+                           .live = terminal_is_live(),
+                           .progress = progress_new(),
+                           .next_plain_lines = clock_monotonic() + FIRST_PLAIN_INTERVAL,
+                           .plain_interval = FIRST_PLAIN_INTERVAL};
     g_autoptr(Response) ended = NULL;
     while (!ended) {
         g_autoptr(GError) cause = NULL;

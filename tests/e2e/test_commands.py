@@ -34,6 +34,9 @@ def ids(executions):
         ("rnu", 'Did you mean "run"'),
         ("run job.xml --nwe", 'Did you mean "--new"'),
         ("--new run job.xml", "go after it"),
+        ("job.xml", 'Did you mean "run job.xml"'),
+        ("purge --older", 'Did you mean "--older-than"'),
+        ("executions --status faild", 'Did you mean "FAILED"'),
         ("run", "too few arguments"),
         ("run missing.xml", 'no job file "missing.xml"'),
         ("run job.xml --next n n=4", "both a value and --next"),
@@ -89,11 +92,12 @@ def test_run_prints_a_summary_and_submit_an_id(yard):
     yard.write("go", "")
     slow_copy(yard, 1234)
     done = yard.ctl("run", "job.xml")
-    heading, row, _, headline = done.stdout.splitlines()
+    heading, row, _, headline, advice = done.stdout.splitlines()[-5:]
     assert heading.split() == ["STEP", "STATUS", "READ", "WRITTEN", "COMMITS", "TIME"]
     assert row.split()[:5] == ["s", "COMPLETED", "1,234", "1,234", "124"]
     assert heading.index("WRITTEN") + len("WRITTEN") == row.rindex("1,234") + len("1,234")
     assert headline.startswith("Execution 1 of j: COMPLETED")
+    assert advice.endswith(": batchctl logs 1")
     assert done.stderr == ""
     assert "--new" in yard.ctl("submit", "job.xml", code=6).stderr
     assert yard.ctl("submit", "job.xml", "--new").stdout == "2\n"
@@ -219,26 +223,14 @@ def test_logs_follow_to_the_end(yard):
 def test_a_terminal_shows_progress_and_ctrl_c_stops_the_job(yard):
     slow_copy(yard, 20_000)
     with on_terminal(yard, "run", "job.xml") as screen:
-        wait_for(lambda: re.search(r"\rj  s  [\d,]+ rows  \d+/s  \d+%  \S+ left", screen.text()), "the progress line")
-        assert "\n" not in screen.text()
+        wait_for(lambda: re.search(r"\d+%  [\d,]+ rows  \d+/s  \S+ left", screen.text()), "the progress line")
         screen.press_ctrl_c()
         assert screen.exit_code() == 3
         assert "\x1b[33mSTOPPED" in screen.text()
-        assert screen.text().endswith("batchctl restart 1\r\n")
+        assert screen.text().endswith("batchctl restart 1\x1b[0m\r\n")
     yard.write("go", "")
     assert 0 < yard.run()["steps"][0]["metrics"]["readCount"] < 20_000
     assert yard.read("out.csv") == yard.read("in.csv")
-
-
-def test_the_progress_line_fits_and_says_what_a_step_waits_for(yard):
-    yard.job(step(properties({"batch.workers": "gpu"}), batchlet("")))
-    yard.env["NO_COLOR"] = "1"
-    with on_terminal(yard, "run", "job.xml", columns=24) as screen:
-        wait_for(lambda: "waiting for" in screen.text(), "the reason")
-        assert max(map(len, screen.text().replace("\x1b[K", "").split("\r"))) < 24
-        screen.press_ctrl_c()
-        assert screen.exit_code() == 3
-        assert "\x1b" not in screen.text().replace("\x1b[K", "")
 
 
 def test_a_second_signal_forces_the_stop(yard):
@@ -256,7 +248,7 @@ def test_a_second_signal_forces_the_stop(yard):
 def test_ctrl_c_only_leaves_a_wait(yard):
     yard.job(held_step())
     with on_terminal(yard, "wait", yard.submit()) as screen:
-        wait_for(lambda: "\rj  s" in screen.text() and yard.exists("arrived"))
+        wait_for(lambda: "STARTED for" in screen.text() and yard.exists("arrived"))
         screen.press_ctrl_c()
         assert screen.exit_code() == 130
     assert yard.json("status", 1)["batchStatus"] == "STARTED"

@@ -51,6 +51,25 @@ static void check_number(const void *row)
     g_assert_cmpstr(duration, ==, c->duration);
 }
 
+static StepInfo *add_step(ExecutionInfo *execution, const char *name, Status status, uint32_t partitions)
+{
+    StepInfo *step = message_new(&step_info__descriptor);
+    APPEND(execution, steps, step);
+    step->step_execution_id = execution->n_steps;
+    step->step_name = g_strdup(name);
+    step->batch_status = status;
+    step->partition_count = partitions;
+    return step;
+}
+
+static ExecutionInfo *new_execution(void)
+{
+    ExecutionInfo *execution = message_new(&execution_info__descriptor);
+    execution->job_name = g_strdup("payroll");
+    execution->batch_status = STATUS__STARTED;
+    return execution;
+}
+
 static void progress_follows_recent_speed(void)
 {
     static const struct {
@@ -59,27 +78,44 @@ static void progress_follows_recent_speed(void)
         double share;
         const char *line;
     } moments[] = {
-        {0, 1000, 0, "payroll  pay  1,000 rows  1/4 partitions"},
-        {1000, 3000, 0.25, "payroll  pay  3,000 rows  2.0k/s  25%  3.0s left  1/4 partitions"},
-        {5000, 11000, 0.5, "payroll  pay  11,000 rows  2.0k/s  50%  5.0s left  1/4 partitions"},
-        {10000, 11500, 0.625, "payroll  pay  11,500 rows  100/s  62%  15.0s left  1/4 partitions"},
-        {11000, 9000, 0.5, "payroll  pay  9,000 rows  50%  1/4 partitions"},
+        {0, 1000, 0, "pay  1,000 rows  0/4 partitions\n"},
+        {1000, 3000, 0.25, "pay   25%  3,000 rows  2.0k/s  3.0s left  0/4 partitions\n"},
+        {5000, 11000, 0.5, "pay   50%  11,000 rows  2.0k/s  5.0s left  0/4 partitions\n"},
+        {10000, 11500, 0.625, "pay   62%  11,500 rows  100/s  15.0s left  0/4 partitions\n"},
+        {11000, 9000, 0.5, "pay   50%  9,000 rows  0/4 partitions\n"},
     };
-    g_autoptr(ExecutionInfo) execution = message_new(&execution_info__descriptor);
-    execution->job_name = g_strdup("payroll");
-    execution->batch_status = STATUS__STARTED;
-    StepInfo *step = message_new(&step_info__descriptor);
-    APPEND(execution, steps, step);
-    step->step_execution_id = 1;
-    step->step_name = g_strdup("pay");
-    step->partition_count = 4;
-    step->partitions_completed = 1;
-    Progress progress = {0};
+    g_autoptr(ExecutionInfo) execution = new_execution();
+    StepInfo *step = add_step(execution, "pay", STATUS__STARTED, 4);
+    g_autoptr(Progress) progress = progress_new();
     for (size_t i = 0; i < G_N_ELEMENTS(moments); i++) {
         step->metrics->read_count = moments[i].rows;
         step->progress = moments[i].share;
-        g_autofree char *line = progress_line(&progress, execution, moments[i].time);
+        g_autofree char *line = progress_lines(progress, execution, moments[i].time);
         g_assert_cmpstr(line, ==, moments[i].line);
+    }
+}
+
+static void progress_fits_any_terminal(void)
+{
+    static const size_t lengths[] = {1, 2, 3, 5, 24, 41, 80, 200};
+    g_autoptr(ExecutionInfo) execution = new_execution();
+    for (int i = 0; i < 50; i++)
+        add_step(execution, "earlier", STATUS__COMPLETED, 0);
+    StepInfo *step = add_step(execution, "給与計算と源泉徴収と年末調整と賞与", STATUS__STARTED, 5000);
+    for (uint32_t i = 0; i < step->partition_count; i++) {
+        APPEND(step, partitions, message_new(&partition_info__descriptor));
+        step->partitions[i]->partition = i;
+        step->partitions[i]->progress = 0.5;
+    }
+    g_autoptr(Progress) progress = progress_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(lengths) * G_N_ELEMENTS(lengths); i++) {
+        TerminalSize size = {lengths[i / G_N_ELEMENTS(lengths)], lengths[i % G_N_ELEMENTS(lengths)]};
+        g_autofree char *frame = progress_frame(progress, execution, 0, size);
+        g_auto(GStrv) lines = g_strsplit(frame, "\n", -1);
+        g_assert_cmpuint(g_strv_length(lines), <=, size.rows);
+        for (char **line = lines; *line; line++)
+            g_assert_cmpuint(terminal_width(*line), <, size.columns);
+        g_assert_true(size.columns < 5 || strstr(frame, "給"));
     }
 }
 
@@ -117,5 +153,6 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(mend_cases); i++)
         g_test_add_data_func(mend_cases[i].path, &mend_cases[i], check_mend);
     g_test_add_func("/progress/follows-recent-speed", progress_follows_recent_speed);
+    g_test_add_func("/progress/fits-any-terminal", progress_fits_any_terminal);
     return g_test_run();
 }

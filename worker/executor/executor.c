@@ -18,7 +18,7 @@
 static bool (*const performers[])(Session *) = {
     [TASK__KIND__CALL] = task_call,       [TASK__KIND__ANALYZE] = task_analyze, [TASK__KIND__SPLIT] = task_split,
     [TASK__KIND__RUN] = task_run,         [TASK__KIND__SEAL] = task_seal,       [TASK__KIND__PUBLISH] = task_publish,
-    [TASK__KIND__DISCARD] = task_discard,
+    [TASK__KIND__DISCARD] = task_discard, [TASK__KIND__TRY] = task_try,
 };
 
 static void adopt_environment(const Environment *environment)
@@ -115,6 +115,7 @@ static void fail_if_oversized(Report *report)
                            &error))
         return;
     g_clear_pointer(&report->plan, message_free);
+    g_clear_pointer(&report->trial, message_free);
     g_clear_pointer(&report->result, g_free);
     message_replace((void **)&report->error, fault_from_error(error));
 }
