@@ -11,7 +11,6 @@ typedef struct {
     CsvStyle style;
     RowMaker rows;
     bool header;
-    bool told_of_missing;
 } CsvFormat;
 
 static void format_free(void *self)
@@ -35,14 +34,6 @@ static bool append_header(void *self, const BatchSchema *first_fields, GString *
     return sound == fields->count || fail(error, "batch.data.value", "the name of column %zu is not UTF-8", sound + 1);
 }
 
-/* A missing field is null, but it may also be a slip in `columns`, which would otherwise go unnoticed. */
-static void tell_of_missing(CsvFormat *format)
-{
-    format->told_of_missing = true;
-    batch_log(format->ctx, "csvWriter: an item has no field \"%s\", which \"columns\" names; it is written as empty",
-              format->rows.missing);
-}
-
 static bool append_record(void *self, const BatchSchema *first_fields, const BatchValue *item, GString *text,
                           GError **error)
 {
@@ -51,8 +42,7 @@ static bool append_record(void *self, const BatchSchema *first_fields, const Bat
     Row row;
     if (!row_maker_make(&format->rows, fields, item, &row, error))
         return false;
-    if (G_UNLIKELY(format->rows.missing && !format->told_of_missing))
-        tell_of_missing(format);
+    row_maker_log_missing(&format->rows, format->ctx, "csvWriter");
     size_t sound = csv_append_line(&format->style, row.values, row.count, text);
     if (sound == row.count)
         return true;

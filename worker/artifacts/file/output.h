@@ -20,8 +20,7 @@ typedef struct {
 
     /* A trailer stands as one more record, before the tail. All of these are optional. */
     const char *line_end; /* after it; by default a line feed, unless there is a separator */
-    size_t trailer_width; /* spaces fill it up to this, and it may not be longer */
-    bool width_in_bytes;
+    size_t record_length; /* spaces fill it up to so many bytes, and it may not have more */
     bool (*check_trailer)(void *self, const char *filled_with_zeros, GError **error);
 } OutputFormat;
 

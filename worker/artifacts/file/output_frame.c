@@ -19,15 +19,15 @@ static bool append_trailer(OutputFrame *frame, const Tally *tally, GString *byte
     const OutputFormat *format = &frame->format;
     if (tally->count > 0)
         g_string_append_len(bytes, frame->separator->str, (gssize)frame->separator->len);
-    size_t start = bytes->len, width;
-    if (!trailer_fill(frame->trailer, tally, &frame->encoder, bytes, &width, error))
+    size_t start = bytes->len;
+    if (!trailer_fill(frame->trailer, tally, &frame->encoder, bytes, error))
         return false;
-    width = format->width_in_bytes ? bytes->len - start : width;
-    if (format->trailer_width > 0 && width > format->trailer_width)
-        return fail(error, "batch.data.value", "it is %zu wide, but the record-length is %zu", width,
-                    format->trailer_width);
+    size_t size = bytes->len - start;
+    if (format->record_length > 0 && size > format->record_length)
+        return fail(error, "batch.data.value", "it has %zu bytes, but the record-length is %zu", size,
+                    format->record_length);
     start = bytes->len;
-    for (; width < format->trailer_width; width++)
+    for (; size < format->record_length; size++)
         g_string_append_c(bytes, ' ');
     g_string_append(bytes, format->line_end ? format->line_end : format->separator ? "" : "\n");
     return output_encode(&frame->encoder, bytes, start, error);
@@ -48,12 +48,10 @@ static bool try_trailer(OutputFrame *frame, GError **error)
 {
     const Tally nothing = {0};
     g_autoptr(GString) text = g_string_new(NULL);
-    size_t characters;
     if (!output_frame_end(frame, &nothing, text, error))
         return false;
     return !frame->format.check_trailer ||
-           (trailer_fill(frame->trailer, &nothing, &(OutputEncoder){0}, g_string_truncate(text, 0), &characters,
-                         error) &&
+           (trailer_fill(frame->trailer, &nothing, &(OutputEncoder){0}, g_string_truncate(text, 0), error) &&
             frame->format.check_trailer(frame->format.self, g_string_truncate(text, text->len)->str, error));
 }
 

@@ -14,11 +14,8 @@ static char *format_time(int64_t microseconds, const char *format)
     return time ? g_date_time_format(time, format) : NULL;
 }
 
-bool row_maker_init(RowMaker *maker, const char *columns, GError **error)
+static bool check_columns(RowMaker *maker, GError **error)
 {
-    *maker = (RowMaker){0};
-    if (columns && !columns_parse(columns, &maker->columns, error))
-        return false;
     for (size_t i = 0; i < maker->columns.count; i++) {
         const Column *column = &maker->columns.items[i];
         g_autofree char *sample = column->format ? format_time(0, column->format) : NULL;
@@ -30,9 +27,22 @@ bool row_maker_init(RowMaker *maker, const char *columns, GError **error)
     return true;
 }
 
+bool row_maker_init(RowMaker *maker, const char *columns, GError **error)
+{
+    *maker = (RowMaker){0};
+    return !columns || (columns_parse(columns, &maker->columns, error) && check_columns(maker, error));
+}
+
+bool row_maker_borrow(RowMaker *maker, const Columns *columns, GError **error)
+{
+    *maker = (RowMaker){.columns = *columns, .borrowed = true};
+    return check_columns(maker, error);
+}
+
 void row_maker_clear(RowMaker *maker)
 {
-    columns_clear(&maker->columns);
+    if (!maker->borrowed)
+        columns_clear(&maker->columns);
     arena_clear(&maker->arena);
     g_clear_pointer(&maker->sources, g_free);
 }

@@ -294,35 +294,31 @@ static bool number_for(const Trailer *trailer, const Tally *tally, int source, B
     return add_up(sum, &tally->sums[source], &zero, number, error);
 }
 
-static bool append_text(OutputEncoder *encoder, const char *text, GString *bytes, size_t *characters, GError **error)
+static bool append_text(OutputEncoder *encoder, const char *text, GString *bytes, GError **error)
 {
     size_t start = bytes->len;
-    *characters += (size_t)g_utf8_strlen(text, -1);
     return output_encode(encoder, g_string_append(bytes, text), start, error);
 }
 
 static bool append_number(const Piece *piece, const BatchValue *number, OutputEncoder *encoder, GString *bytes,
-                          size_t *characters, GError **error)
+                          GError **error)
 {
-    *characters += piece->width;
     if (piece->width > 0)
         return output_number_append(encoder, &piece->column, piece->width, number, bytes, error);
     char room[SCALAR_TEXT_ROOM];
     *scalar_format(number, room) = '\0';
-    return append_text(encoder, room, bytes, characters, error);
+    return append_text(encoder, room, bytes, error);
 }
 
-bool trailer_fill(const Trailer *trailer, const Tally *tally, OutputEncoder *encoder, GString *bytes,
-                  size_t *characters, GError **error)
+bool trailer_fill(const Trailer *trailer, const Tally *tally, OutputEncoder *encoder, GString *bytes, GError **error)
 {
-    *characters = 0;
     for (size_t i = 0; i < trailer->pieces->len; i++) {
         const Piece *piece = &g_array_index(trailer->pieces, Piece, i);
-        if (!append_text(encoder, piece->text, bytes, characters, error))
+        if (!append_text(encoder, piece->text, bytes, error))
             return false;
         BatchValue number;
         if (piece->source != NO_PLACEHOLDER && !(number_for(trailer, tally, piece->source, &number, error) &&
-                                                 append_number(piece, &number, encoder, bytes, characters, error)))
+                                                 append_number(piece, &number, encoder, bytes, error)))
             return false;
     }
     return true;

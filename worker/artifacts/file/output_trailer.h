@@ -33,6 +33,5 @@ void trailer_save_tally(const Trailer *trailer, const Tally *tally, char *saved)
 /* Adds a saved tally to `tally`. Fails if it was saved for other sums, or with no trailer. */
 bool trailer_add_tally(const Trailer *trailer, BatchBytes saved, Tally *tally, GError **error);
 
-/* Appends the encoded line, without a line end, and tells how many characters it has. */
-bool trailer_fill(const Trailer *trailer, const Tally *tally, OutputEncoder *encoder, GString *bytes,
-                  size_t *characters, GError **error);
+/* Appends the encoded line, without a line end. */
+bool trailer_fill(const Trailer *trailer, const Tally *tally, OutputEncoder *encoder, GString *bytes, GError **error);
