@@ -7,8 +7,17 @@ enum { DOS_END_OF_FILE = 0x1a, LINE_END_ROOM = 2, SAMPLE_SIZE = 64 * 1024 };
 static bool is_blank(const Input *input, BatchBytes record)
 {
     for (size_t i = 0; i < record.size; i++)
-        if (record.data[i] != input->line_ends.space && !input_ends_line(input, record.data[i]))
-            return i + 1 == record.size && record.data[i] == DOS_END_OF_FILE;
+        if (record.data[i] != input->line_ends.space)
+            return record.size == 1 && record.data[i] == DOS_END_OF_FILE;
+    return true;
+}
+
+/* Whether it is only what an editor or a transfer adds to a file. */
+static bool is_file_end(const Input *input, BatchBytes rest)
+{
+    for (size_t i = 0; i < rest.size; i++)
+        if (!input_ends_line(input, rest.data[i]) && rest.data[i] != DOS_END_OF_FILE)
+            return false;
     return true;
 }
 
@@ -74,7 +83,7 @@ static BatchRead next_of_record_length(const Layouts *layouts, Input *input, Bat
     BatchRead result = input_next_filled_line(input, item, error);
     if (result == BATCH_READ_ITEM)
         return check_alignment(layouts, input, item->raw, error);
-    if (result != BATCH_READ_BAD || !is_blank(input, item->raw))
+    if (result != BATCH_READ_BAD || !is_file_end(input, item->raw))
         return result;
     g_clear_error(error);
     *item = (BatchItem){0};
