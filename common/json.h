@@ -29,6 +29,8 @@ typedef struct JsonParser JsonParser;
 
 typedef struct {
     void *(*alloc)(void *owner, size_t size); /* for the values; aligned to 8 bytes */
+    /* Optional, for an outermost object. As batch_record(), which leaves room for the fields that a processor adds. */
+    BatchValue *(*make_record)(void *owner, const BatchSchema *schema, BatchValue *record);
     void *owner;
     bool known_utf8;     /* the caller has checked the text */
     bool spells_numbers; /* a number directly in the outermost object or array is BATCH_BYTES, as it was written */

@@ -43,7 +43,7 @@ static bool fail_at(const JsonParser *parser, size_t offset, JsonFault code, con
     return false;
 }
 
-static BatchValue *push(JsonParser *parser)
+static inline BatchValue *push(JsonParser *parser)
 {
     if (G_UNLIKELY(parser->top == parser->stack_end)) {
         size_t used = (size_t)(parser->top - parser->stack);
@@ -166,11 +166,18 @@ static inline int close_container(JsonParser *parser, BatchType type, const Batc
 {
     BatchValue *first = parser->stack + parser->starts[--parser->depth];
     size_t count = schema ? schema->count : (size_t)(parser->top - first);
-    BatchValue *members = parser->options.alloc(parser->options.owner, count * sizeof *members);
+    const JsonOptions *options = &parser->options;
+    BatchValue container, *members;
+    if (schema && parser->depth == 0 && options->make_record) {
+        members = options->make_record(options->owner, schema, &container);
+    } else {
+        members = options->alloc(options->owner, count * sizeof *members);
+        container = batch_value(type, 0, (uint32_t)count, (uintptr_t)members, (intptr_t)schema);
+    }
     for (size_t i = 0; i < count; i++)
         members[i] = first[schema ? 2 * i + 1 : i];
     parser->top = first;
-    *push(parser) = batch_value(type, 0, (uint32_t)count, (uintptr_t)members, (intptr_t)schema);
+    *push(parser) = container;
     return accept_value(parser);
 }
 

@@ -3,7 +3,7 @@
 #include "common/value_type.h"
 
 /* Schemas are never freed, and some files have data for keys. So a process spends only this much on them. */
-#define MAX_KEY_SCHEMAS_SIZE ((size_t)4 << 20)
+#define MAX_KEY_SCHEMAS_SIZE ((size_t)16 << 20)
 
 /* `pairs` is key, value, key, value... NULL if a key is repeated or holds a NUL, or if there is no room for one more.
  */

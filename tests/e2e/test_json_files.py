@@ -136,9 +136,9 @@ def test_a_mended_record_lets_the_step_resume(sharing_yard, form, partitions):
 
 
 def test_keys_that_are_data(sharing_yard):
-    rows = [{"id": n, f"key {n}": "NA"} for n in range(20000)]
+    rows = [{"id": n, f"key {n}": "NA"} for n in range(60000)]
     sharing_yard.write("in.json", "\n".join(map(json.dumps, rows)))
-    assert read(sharing_yard, json_in(columns="ID:int"), size=1000) == [{"ID": n} for n in range(20000)]
+    assert read(sharing_yard, json_in(columns="ID:int"), size=1000) == [{"ID": n} for n in range(60000)]
 
 
 def test_the_name_chooses_an_array(sharing_yard):

@@ -42,8 +42,8 @@ def test_files_as_people_save_them(sharing_yard):
         f"{A}\n{B}",
         f"<row>{A}{B}</row>",
         '<r><row id="1" full-name="Zo&#235; &amp; &lt;co>" pay=" 1.50" x="/>"/><row id="2" FullName=""></row></r>',
-        f'<a:r xmlns:a="urn:a" xmlns:i="{XSI}" xmlns="urn:b"><a:Row a:id="1"><PAY a:unit="EUR">150e-2</PAY><x><row/></x>'
-        "<a:full_name>\n  <![CDATA[Zoë & <co>]]><!-- </a:Row> -->\n  </a:full_name></a:Row >"
+        f'<a:r xmlns:a="urn:a" xmlns:i="{XSI}" xmlns="urn:b"><a:Row a:id="1"><PAY a:unit="EUR">150e-2</PAY>'
+        "<x><row/></x><a:full_name>\n  <![CDATA[Zoë & <co>]]><!-- </a:Row> -->\n  </a:full_name></a:Row >"
         '<a:Row><id>\n2\n</id><full_name>\n </full_name><pay i:nil="true"/></a:Row></a:r>',
     ]
     write_all(sharing_yard, ".xml", [*files, "", "\n", "<rows/>", "<rows>\n</rows>"])

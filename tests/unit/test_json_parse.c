@@ -92,7 +92,7 @@ static void keys_that_are_data_end_up_in_maps(void)
     g_autoptr(JsonParser) parser = json_parser_new(&(JsonOptions){.alloc = alloc, .owner = &arena});
     BatchValue first, value;
     g_assert_true(json_parser_read(parser, bytes("{\"id\":1}"), &first, NULL));
-    for (int i = 0; i < 20000; i++) {
+    for (int i = 0; i < 60000; i++) {
         g_autofree char *key = g_strdup_printf("key%d", i);
         g_autofree char *text = g_strdup_printf("{\"%s\":%d}", key, i);
         g_assert_true(json_parser_read(parser, bytes(text), &value, NULL));

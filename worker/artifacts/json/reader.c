@@ -134,6 +134,11 @@ static BatchRead read_record(void *self, Input *input, BatchContext *ctx, BatchI
     return named_input_pick(&format->named, &item->value, error) ? BATCH_READ_ITEM : BATCH_READ_BAD;
 }
 
+static BatchValue *make_record(void *named, const BatchSchema *schema, BatchValue *record)
+{
+    return batch_record(((NamedInput *)named)->ctx, schema, record);
+}
+
 static void *create(BatchContext *ctx)
 {
     JsonFormat *format = g_new0(JsonFormat, 1);
@@ -141,8 +146,11 @@ static void *create(BatchContext *ctx)
     format->skip_lines = (uint64_t)batch_property_count(ctx, "skip-lines", 0);
     bool configured = named_input_init(&format->named, ctx);
     const Columns *columns = format->named.columns.count > 0 ? &format->named.columns : NULL;
-    format->parser = json_parser_new(&(JsonOptions){
-        .alloc = named_input_alloc, .owner = &format->named, .known_utf8 = true, .spells_numbers = columns != NULL});
+    format->parser = json_parser_new(&(JsonOptions){.alloc = named_input_alloc,
+                                                    .make_record = columns ? NULL : make_record,
+                                                    .owner = &format->named,
+                                                    .known_utf8 = true,
+                                                    .spells_numbers = columns != NULL});
     if (!configured) {
         format_free(format);
         return NULL;

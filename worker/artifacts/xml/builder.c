@@ -21,12 +21,12 @@ void xml_builder_begin(XmlBuilder *builder)
     builder->pair_count = builder->depth = builder->text->len = 0;
 }
 
-static BatchValue copy_text(const XmlBuilder *builder, BatchBytes text)
+static inline BatchValue copy_text(const XmlBuilder *builder, BatchBytes text)
 {
     return batch_text(memcpy(named_input_alloc(builder->named, text.size), text.data, text.size), text.size);
 }
 
-static BatchValue key_of(const XmlBuilder *builder, const char *name)
+static inline BatchValue key_of(const XmlBuilder *builder, const char *name)
 {
     size_t size = 0;
     bool escaped = false;
@@ -38,7 +38,7 @@ static BatchValue key_of(const XmlBuilder *builder, const char *name)
     return batch_text(copy, xml_name_unescape(copy, size));
 }
 
-static void add_pair(XmlBuilder *builder, const char *name, BatchValue value)
+static inline void add_pair(XmlBuilder *builder, const char *name, BatchValue value)
 {
     if (G_UNLIKELY(builder->pair_count == builder->pair_room)) {
         builder->pair_room *= 2;
@@ -84,7 +84,7 @@ void xml_builder_text(XmlBuilder *builder, BatchBytes text, bool exact)
 }
 
 /* White space is indentation around children, and where it has a line break at both ends of the text. */
-static BatchBytes own_text(const XmlBuilder *builder, const XmlOpen *element)
+static inline BatchBytes own_text(const XmlBuilder *builder, const XmlOpen *element)
 {
     const char *all = builder->text->str, *start = all + element->first_text, *end = all + builder->text->len;
     const char *first = after_document_space(start, element->exact_end ? all + element->exact_start : end), *last = end;
@@ -145,7 +145,7 @@ static BatchValue make_map(const XmlBuilder *builder, const BatchValue *pairs, s
     return (BatchValue){.type = BATCH_MAP, .length = (uint32_t)(2 * count), .as.many.values = members};
 }
 
-static BatchValue make_record(const XmlBuilder *builder, BatchValue *pairs, size_t count)
+G_GNUC_NO_INLINE static BatchValue make_record(const XmlBuilder *builder, BatchValue *pairs, size_t count)
 {
     const BatchSchema *schema = key_schema(pairs, count);
     if (G_UNLIKELY(!schema)) {

@@ -18,9 +18,10 @@ static BatchBytes bytes_of(const char *text)
     return (BatchBytes){text, strlen(text)};
 }
 
+/* The left one is not empty. */
 static bool same(BatchBytes left, BatchBytes right)
 {
-    return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
+    return left.size == right.size && left.data[0] == right.data[0] && memcmp(left.data, right.data, left.size) == 0;
 }
 
 static bool opens(XmlTag tag)
@@ -177,6 +178,7 @@ static bool pass_to_record(XmlWalk *walk, Input *input, GPtrArray *others, GErro
         if (!tag.end)
             return check_closed(walk, input, error);
         if (is_record(walk, tag)) {
+            walk->has_found = true;
             walk->may_end = false;
             return true;
         }
@@ -206,13 +208,14 @@ void xml_walk_clear(XmlWalk *walk)
     g_clear_pointer(&walk->open, g_ptr_array_unref);
 }
 
-static bool find_next(void *walk, Input *input, BatchBytes *record, GError **error)
+static bool find_next(void *state, Input *input, BatchBytes *record, GError **error)
 {
+    XmlWalk *walk = state;
     *record = (BatchBytes){0};
     if (!input_want(input, 1, error))
         return false;
     /* The record that stood here may have been taken out before a restart. */
-    if (input->next < input->end && !pass_to_record(walk, input, NULL, error))
+    if (!walk->has_found && input->next < input->end && !pass_to_record(walk, input, NULL, error))
         return false;
     return input->next == input->end || find_record(input, record, error);
 }

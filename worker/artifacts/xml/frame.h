@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const XmlFrame *frame;
     GPtrArray *open;
+    bool has_found; /* a record, and so has come to this place by itself */
 
     /* It began after the first record, and knows of no element that was open there but the root. So an end tag of the
      * root's name may be another's, and leaves the root in `open`. */
