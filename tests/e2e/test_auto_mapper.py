@@ -30,7 +30,7 @@ def test_partitions_give_the_same_bytes(yard, count, partitions, encoding):
     assert yard.read("out.csv") == text(rows(count))
 
 
-@pytest.mark.parametrize("count, partitions", [(100, 1), (200_000, 2)])
+@pytest.mark.parametrize("count, partitions", [(100, 1), (30_000, 64)])
 def test_the_default_follows_size_and_slots(yard, count, partitions):
     yard.write("in.csv", text(rows(count)))
     copy(yard)

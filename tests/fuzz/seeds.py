@@ -1,5 +1,6 @@
 """seeds.py TARGET FOLDER: writes a target's first inputs to FOLDER/corpus, and its words to FOLDER/words."""
 
+import gzip
 import re
 import struct
 import sys
@@ -14,13 +15,15 @@ def csv():
         "columns=n:int, t&comment=#",
         "columns=n:decimal, t:date(%d.%m.%Y)&delimiter=;&decimal-separator=,&null=NA",
         "header=false&columns=n:float, t:bool&quote=none&trim=false",
-        "delimiter=whitespace&skip-lines=1",
+        "delimiter=whitespace&skip-lines=1&skip-last-lines=2",
+        "start=1&end=5",
         "delimiter=§&quote='&encoding=cp1252",
     ]
     text = 'n,t\r\n1,"a\n2,""b"""\n\n#c,"\n3, Zoë \r4,5" bolt\n,\n1,5;01.02.2027\n6 §x\n'
     for line in properties:
         for encoding in "utf-8", "utf-16":
             yield line.encode() + b"\n\2\0" + text.encode(encoding)
+    yield b"\n\2\0" + gzip.compress(text.encode(), mtime=0)
     yield b"\n\3\7n,t\n1," + b"long " * 60 + b"\n"
 
 

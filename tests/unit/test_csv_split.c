@@ -134,8 +134,7 @@ static void test_other_encodings(void)
 
 static void test_count_follows_size_and_slots(void)
 {
-    static const size_t cases[][3] = {
-        {1000, 8, 1}, {3 * MEBIBYTE + 9, 8, 3}, {5 * MEBIBYTE, 2, 2}, {33 * MEBIBYTE, 2, 4}};
+    static const size_t cases[][3] = {{1000, 8, 1}, {13000, 8, 3}, {MEBIBYTE, 2, 64}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *file = g_strnfill(cases[i][0], '\n');
         file[0] = 'n';

@@ -64,6 +64,9 @@ size_t utf8_valid_size(const char *text, size_t size)
             return at;
     const uint8_t *bytes = (const uint8_t *)text;
     at = skip_valid_stretches(bytes, at, size);
+    /* A last stretch that overlaps the one before spares a small file the slow loop. */
+    if (size - at < STRETCH && size >= STRETCH + LOOK_BACK && skip_valid_stretches(bytes, size - STRETCH, size) == size)
+        return size;
     while (at < size && !is_misplaced(bytes + at))
         at++;
     return at;

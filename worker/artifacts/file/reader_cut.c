@@ -119,7 +119,7 @@ bool cutter_check_groups(const Cutter *cutter, const Cut *cuts, size_t count, GE
         for (; result == BATCH_READ_ITEM && cut < cuts + count && cut_is_before(*cut, scan.after); cut++)
             if (!scan.begins_group) {
                 fail(error, "batch.io",
-                     "the file has changed so that this row's group would be divided between two partitions\nhint: Put "
+                     "the input has changed so that this row's group would be divided in two\nhint: Put "
                      "the keys of the rows around it back as they were, " INPUT_AFRESH);
                 return input_fail_at(&cutter->walk->input, scan.line, error);
             }

@@ -8,7 +8,7 @@ typedef struct {
     BatchShare *saved;
     FileSpan old, span;
     FilePosition position;
-    Cut start;
+    Cut start, reached;
     size_t current; /* the index in the list of the position's file */
 } Share;
 
@@ -65,6 +65,7 @@ static bool assign_files(const Plan *plan, Share *share, GError **error)
     if (cut_is_before(plan->cutter->from, plan->cutter->to))
         share->span = cutter_span(plan->cutter, share->start, end_of(plan, share));
     share->current = share->start.file + position->done.count;
+    share->reached = (Cut){.file = share->current};
     if (!trail_check_names(plan->cutter->walk, span, position, error))
         return false;
     for (size_t i = position->done.count; share->saved->completed && i < span->count; i++)
@@ -104,6 +105,8 @@ static bool relocate_in_file(const Cutter *cutter, size_t file, Share *shares, s
     if (!input_relocate(input, &format, parts, count, error))
         return walk_blame_damage(walk, error);
     for (size_t i = 0; i < count; i++) {
+        if (shares[i].current == file)
+            shares[i].reached = (Cut){file, {parts[i].start.offset + parts[i].position.size, parts[i].start.line}};
         if (shares[i].start.file != file)
             continue;
         shares[i].start.place = i > 0 ? parts[i].start : (InputPlace){0};
@@ -147,11 +150,13 @@ static bool save_share(const Plan *plan, Share *share, Arena *arena, bool *chang
 
 static bool check_groups(const Plan *plan, GError **error)
 {
-    g_autofree Cut *cuts = g_new(Cut, plan->count);
-    for (size_t i = 0; i < plan->count; i++)
-        cuts[i] = plan->shares[i].start;
+    g_autofree Cut *cuts = g_new(Cut, 2 * plan->count);
+    for (size_t i = 0; i < plan->count; i++) {
+        cuts[2 * i] = plan->shares[i].start;
+        cuts[2 * i + 1] = plan->shares[i].span.count ? plan->shares[i].reached : cuts[2 * i];
+    }
     plan->cutter->walk->file = NULL; /* so that it is entered afresh, with no limit */
-    return cutter_check_groups(plan->cutter, cuts, plan->count, error);
+    return cutter_check_groups(plan->cutter, cuts, 2 * plan->count, error);
 }
 
 bool split_again(const Cutter *cutter, BatchSplit *split, Arena *arena, GError **error)

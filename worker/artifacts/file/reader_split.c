@@ -1,25 +1,10 @@
 /* Cuts are spaced evenly by the files' weights. One goes between two files if that is near, or the only way. */
 #include "worker/artifacts/file/reader_split.h"
 
-#include "common/limits.h"
-
-/* A partition costs a few syncs and messages, so each gets enough rows to dwarf that. A slot gets several, so that a
- * slow worker ends up with fewer. */
-#define SMALLEST_PART MEBIBYTE
-#define AMPLE_PART (8 * MEBIBYTE)
-enum { MOST_PARTS_PER_SLOT = 8 };
+#include "worker/artifacts/rows/spread.h"
 
 /* Of a part's weight. */
 #define NEAR 0.125
-
-static size_t choose_count(uint64_t size, size_t slots)
-{
-    if (slots <= 1)
-        return CLAMP(size / AMPLE_PART, 1, MOST_PARTS_PER_SLOT); /* more workers may join */
-    if (size / SMALLEST_PART < slots)
-        return MAX(size / SMALLEST_PART, 1);
-    return MIN(slots * CLAMP(size / AMPLE_PART / slots, 1, MOST_PARTS_PER_SLOT), MAX_PARTITIONS);
-}
 
 typedef struct {
     const Cutter *cutter;
@@ -107,7 +92,7 @@ bool split_afresh(const Cutter *cutter, BatchSplit *split, Arena *arena, GError 
     uint64_t total = 0;
     for (size_t file = spacing.file; file < spacing.files_end; file++)
         total += weight_of(cutter, file);
-    size_t count = split->wanted ? split->wanted : choose_count(total, split->slots);
+    size_t count = split->wanted ? split->wanted : spread_count(total, split->slots);
     spacing.part = (double)total / (double)count;
     split->shares = ARENA_NEW(arena, BatchShare, count);
     Cut cut = cutter->from;

@@ -90,15 +90,18 @@ static bool explain_names(const FileWalk *walk, Trail *found, const FilePosition
 bool trail_check_names(const FileWalk *walk, const FileSpan *span, const FilePosition *position, GError **error)
 {
     size_t before = listed_files_before(span->files, span->count, position->name);
-    if (position->current.size == 0)
-        before = MIN(before, position->done.count);
-    else if (before == span->count || !g_str_equal(span->files[before].name, position->name))
+    bool begun = position->current.size > 0;
+    if (begun && (before == span->count || !g_str_equal(span->files[before].name, position->name)))
         return fail_gone(position->name, error);
+    /* If the current file is not begun, new ones may come before it. */
     g_auto(Trail) found = trail_new();
-    for (size_t i = 0; i < before; i++)
+    for (size_t i = 0;; i++) {
+        if (i == position->done.count && found.sums.names == position->done.names && (i == before || !begun))
+            return true;
+        if (i == before)
+            return explain_names(walk, &found, position, error);
         add_file(&found, &span->files[i]);
-    return (before == position->done.count && found.sums.names == position->done.names) ||
-           explain_names(walk, &found, position, error);
+    }
 }
 
 /* One changed file moves the weighted sum by its number times as much as the plain one. */
