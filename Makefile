@@ -105,7 +105,7 @@ $(BUILD)/tests/light_workers: $(BUILD)/obj/tests/bench/light_workers.o $(ARCHIVE
 
 include batchctl/manuals.mk
 all: $(MANUALS)
--include batchctl/web/assets.mk
+include batchctl/web/assets.mk
 
 # Plugins get one header that stands alone.
 $(BUILD)/include/batchyard.h: worker/artifacts/batchyard.h common/value_type.h
