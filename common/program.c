@@ -28,7 +28,8 @@ void program_read_environment(const GOptionEntry *options)
         g_autofree char *upper = g_strdelimit(g_ascii_strup(option->long_name, -1), "-", '_');
         g_autofree char *variable = g_strconcat("BATCH_", upper, NULL);
         const char *value = g_getenv(variable);
-        if (!value || !*value)
+        /* The coordinator has a hidden --idle-exit, and must not heed the variable that was meant for workers. */
+        if (!value || !*value || (option->flags & G_OPTION_FLAG_HIDDEN))
             continue;
         if (option->arg == G_OPTION_ARG_NONE)
             *(gboolean *)option->arg_data |= !g_str_equal(value, "0") && g_ascii_strcasecmp(value, "false") != 0;

@@ -11,7 +11,7 @@ enum { EXIT_USAGE = 2 };
 void program_init(const char *name);
 
 /* Gives each option that the command line left unset the value of its BATCH_* variable. Options are strings (use
- * G_OPTION_ARG_FILENAME), comma-separated lists of them, or flags. */
+ * G_OPTION_ARG_FILENAME), comma-separated lists of them, or flags. Hidden ones have no variable. */
 void program_read_environment(const GOptionEntry *options);
 
 /* Prints the message on stderr, and exits. */

@@ -86,7 +86,9 @@ def cluster(hosts, installed, db):
     follow(hosts, "2. Start the coordinator")
     follow(hosts, "3. Start a worker")
     follow(hosts, "4. Launch payroll")
-    wait_for(lambda: any(each["metrics"]["writeCount"] for each in ctl(hosts, "status 1")["steps"]), "the first rows")
+    wait_for(
+        lambda: db.sql("select count(*) from pg_stat_activity where wait_event = 'PgSleep'") != "0", "a held writer"
+    )
     assert workers_of(hosts, 1) == {"node1"}
     follow(hosts, "3. Start a worker", instead=["node2"])
     wait_for(lambda: "node2" in workers_of(hosts, 1), "node2 to take a partition")

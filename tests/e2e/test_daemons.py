@@ -69,6 +69,17 @@ def test_mistakes_are_named(yard, words, message):
     assert done.returncode == 2 and message in done.stderr
 
 
+def test_a_variable_for_workers_does_not_end_the_coordinator(yard):
+    yard.env["BATCH_IDLE_EXIT"] = "1ms"
+    yard.start_cluster(workers=0)
+    yard.await_log("coordinator", "leading")
+    assert (
+        ask(yard, "batch-worker", "--coordinator", yard.endpoints, "--key", yard.dir / "keys/worker.key").returncode
+        == 0
+    )
+    assert yard.json("executions") == []
+
+
 class Systemd:
     """The socket on which systemd hears from a service."""
 
