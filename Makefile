@@ -213,6 +213,7 @@ lint: tidy $(PYTHON_TOOLS)
 	@echo clang-format; clang-format --dry-run --Werror $(FORMATTED)
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
+	tools/check-folders.sh
 	luacheck --quiet .
 	tsc -p batchctl/web/console
 	shellcheck .ci/run tools/*.sh tests/*/*.sh deploy/cluster deploy/debian/p* deploy/slurm/*.sbatch \

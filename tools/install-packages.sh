@@ -54,7 +54,7 @@ needs='
     shellcheck            lint                                      program  shellcheck
     default-jdk-headless  bench                                     program  javac
     maven                 bench                                     program  mvn
-    zstd                  bench                                     program  zstd
+    zstd                  test,bench                                program  zstd
     mawk                  bench                                     program  mawk
 '
 goals=" all $* "
