@@ -132,23 +132,38 @@ static void add_partition(Table *table, const PartitionInfo *partition)
     table_add(table, partition->error ? partition->error->error_class : NULL);
 }
 
+/* Of too many to show, those that failed come first, and those that are done or never began are left out. */
+static size_t add_notable_partitions(Table *table, const StepInfo *step)
+{
+    size_t shown = 0;
+    for (int failed = true; failed >= 0; failed--) {
+        for (size_t i = 0; i < step->n_partitions && shown < MOST_PARTITIONS_SHOWN; i++) {
+            const PartitionInfo *partition = step->partitions[i];
+            Status status = partition->batch_status;
+            if ((status == STATUS__FAILED) == failed && status != STATUS__COMPLETED &&
+                (partition->attempts || partition->error)) {
+                add_partition(table, partition);
+                shown++;
+            }
+        }
+    }
+    return shown;
+}
+
 static void print_partitions(const StepInfo *step)
 {
     g_autoptr(Table) table =
         table_new(">PARTITION|STATUS|>DONE|" METRICS_HEADINGS "|WORKER|>ATTEMPTS|EXIT STATUS|ERROR");
-    size_t shown = 0;
-    for (size_t i = 0; i < step->n_partitions && shown < MOST_PARTITIONS_SHOWN; i++) {
-        if (step->n_partitions > MOST_PARTITIONS_SHOWN && step->partitions[i]->batch_status == STATUS__COMPLETED)
-            continue;
+    bool few = step->n_partitions <= MOST_PARTITIONS_SHOWN;
+    for (size_t i = 0; few && i < step->n_partitions; i++)
         add_partition(table, step->partitions[i]);
-        shown++;
-    }
+    size_t shown = few ? step->n_partitions : add_notable_partitions(table, step);
     if (!shown)
         return;
     g_autofree char *name = terminal_escape(step->step_name);
     terminal_print(stdout, PLAIN, "Partitions of %s", name);
     if (shown < step->n_partitions)
-        terminal_print(stdout, PLAIN, " (%zu of %zu, completed ones aside; --json has all)", shown, step->n_partitions);
+        terminal_print(stdout, PLAIN, " (%zu of %zu; --json has all)", shown, step->n_partitions);
     terminal_print(stdout, PLAIN, ":\n");
     table_print(table);
     terminal_print(stdout, PLAIN, "\n");

@@ -43,9 +43,17 @@ void manual_subsection(GString *page, const char *title)
     add_line(page, ".SS ", title, "");
 }
 
+/* A heading begins one by itself. */
+static void begin_paragraph(GString *page)
+{
+    if (!g_str_has_prefix(g_strrstr_len(page->str, (gssize)page->len - 1, "\n"), "\n.S"))
+        g_string_append(page, ".PP\n");
+}
+
 void manual_paragraph(GString *page, const char *text)
 {
-    add_line(page, ".PP\n", text, "");
+    begin_paragraph(page);
+    add_line(page, "", text, "");
 }
 
 void manual_term(GString *page, const char *term, const char *meaning)
@@ -56,7 +64,8 @@ void manual_term(GString *page, const char *term, const char *meaning)
 
 void manual_example(GString *page, const char *lines)
 {
-    add_line(page, ".PP\n.RS 4\n.EX\n", lines, "\n.EE\n.RE");
+    begin_paragraph(page);
+    add_line(page, ".RS 4\n.EX\n", lines, "\n.EE\n.RE");
 }
 
 char *manual_finish(GString *page)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from foreground import finish, held_step, on_terminal, slow_copy, started
-from jobxml import auto_mapper, batchlet, chunk, processor, properties, ref, step
+from jobxml import auto_mapper, batchlet, chunk, element, processor, properties, ref, step
 from tmux import shell
 from yard import wait_for
 
@@ -55,6 +55,14 @@ def test_a_listing_is_cut_to_the_terminal_but_not_in_a_pipe(yard):
         row = re.sub("\x1b\\[\\d*m", "", screen.text()).splitlines()[1]
     assert row.endswith("給…") and len(row) + row.count("給") in (89, 90)
     assert "給" * 60 in yard.ctl("instances").stdout
+
+
+def test_status_picks_the_failed_partition_out_of_many(yard):
+    failing = batchlet("if step.partition == 68 then batch.raise('test.fault', 'no') end")
+    yard.job(step(failing, element("partition", element("plan", partitions=100, threads=1))))
+    yard.run(code=1)
+    rows = re.findall(r"^ +(\d+) +([A-Z]+) ", yard.ctl("status", 1).stdout, re.MULTILINE)
+    assert rows == [("68", "FAILED")]
 
 
 QUEUES = {
