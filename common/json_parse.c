@@ -220,6 +220,14 @@ static void start_yajl(JsonParser *parser)
     yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
 }
 
+/* Python and JavaScript write these. */
+static bool is_float_word(BatchBytes text, size_t offset)
+{
+    TextCursor cursor = {text.data + offset, text.data + text.size};
+    cursor_take(&cursor, "-");
+    return cursor_take(&cursor, "nan") || cursor_take(&cursor, "inf");
+}
+
 static bool fail_syntax(const JsonParser *parser)
 {
     unsigned char *message = yajl_get_error(parser->yajl, false, NULL, 0);
@@ -229,8 +237,13 @@ static bool fail_syntax(const JsonParser *parser)
     size_t size = strlen(g_strchomp(cause));
     if (g_str_has_suffix(cause, "."))
         cause[size - 1] = '\0';
-    size_t consumed = parser->flushing ? parser->text.size : yajl_get_bytes_consumed(parser->yajl);
-    return fail_at(parser, consumed - (consumed > 0), parser->flushing ? JSON_CUT : JSON_BAD_SYNTAX, cause);
+    if (parser->flushing)
+        return fail_at(parser, parser->text.size, JSON_CUT, cause);
+    size_t offset = MAX(yajl_get_bytes_consumed(parser->yajl), 1) - 1;
+    return fail_at(parser, offset, JSON_BAD_SYNTAX,
+                   is_float_word(parser->text, offset) ? "JSON has no NaN or Infinity\nhint: Write null, or put the "
+                                                         "word in quotes."
+                                                       : cause);
 }
 
 static bool feed(JsonParser *parser, const char *data, size_t size)

@@ -30,6 +30,8 @@ static const struct Case {
     {"cut-object", "{\"a\":1", "ends before", "batch.data.parse"},
     {"cut-text", "\"a", "ends before", "batch.data.parse"},
     {"cut-word", "tru", "not valid JSON", "batch.data.parse"},
+    {"nan", "[NaN]", "no NaN", "batch.data.parse"},
+    {"infinity", "[-Infinity]", "no NaN or Infinity", "batch.data.parse"},
     {"place", "{\"a\":1,\n\"é\":x}", "character 5 of its line 2", "batch.data.parse"},
     {"repeated-key", "{\"a\":1,\"b\":2,\"\\u0061\":3}", "the key \"a\" twice", "batch.data.parse"},
     {"overlong-utf8", "\"\xc0\xaf\"", "not UTF-8", "batch.data.parse"},

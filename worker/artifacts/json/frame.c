@@ -55,14 +55,22 @@ const char *json_value_end(const char *at, const char *end)
     return NULL;
 }
 
+/* Sets the error only if it is not. Some text that is JSON may still be more than a value can hold. */
+static bool is_json(BatchBytes text, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    BatchValue value;
+    if (!json_parse(text, &arena, &value, error) && (*error)->code == JSON_UNFIT)
+        g_clear_error(error);
+    return !*error;
+}
+
 /* A lost bracket shows only at the end of the file, but the parser can say where it was lost. */
 static bool explain_endless(const Input *input, GError **error)
 {
-    g_auto(Arena) arena = {0};
     g_autoptr(GError) cause = NULL;
-    BatchValue value;
     BatchBytes text = {input->next, MIN((size_t)(input->end - input->next), LOOKAHEAD)};
-    if (!json_parse(text, &arena, &value, &cause) && cause->code == JSON_BAD_SYNTAX) {
+    if (!is_json(text, &cause) && cause->code == JSON_BAD_SYNTAX) {
         g_clear_error(error);
         fail(error, "batch.io", "%s", cause->message);
     }
@@ -80,14 +88,6 @@ static bool find_value(Input *input, BatchBytes *value, GError **error)
     return true;
 }
 
-static bool is_json(BatchBytes text)
-{
-    g_auto(Arena) arena = {0};
-    g_autoptr(GError) error = NULL;
-    BatchValue value;
-    return json_parse(text, &arena, &value, &error) || error->code == JSON_UNFIT;
-}
-
 /* What follows the array is checked by putting it after a stand-in for all before it. */
 static bool pass_wrappers(const JsonFrame *frame, Input *input, GError **error)
 {
@@ -98,7 +98,8 @@ static bool pass_wrappers(const JsonFrame *frame, Input *input, GError **error)
     for (size_t i = 0; i < frame->wrappers; i++)
         g_string_append(text, "{\"\":");
     g_string_append_len(g_string_append(text, "[]"), input->next, input->end - input->next);
-    if (!is_json((BatchBytes){text->str, text->len}))
+    g_autoptr(GError) cause = NULL;
+    if (!is_json((BatchBytes){text->str, text->len}, &cause))
         return fail(error, "batch.io", "what follows the array is cut off or damaged, or is a second object");
     document_advance(input, input->end);
     return true;
@@ -230,6 +231,16 @@ static const char *line_end(const char *at, const char *end)
     return at;
 }
 
+/* Of a value that is not on one line. If its end is out of sight, all that is in sight is judged. */
+static bool is_one_value(const char *first, const char *first_end, const char *end)
+{
+    while (!first_end && (unsigned char)end[-1] >= 0x80)
+        end--; /* a character may be cut */
+    g_autoptr(GError) cause = NULL;
+    bool sound = is_json((BatchBytes){first, (size_t)((first_end ? first_end : end) - first)}, &cause);
+    return first_end ? sound : !sound && cause->code == JSON_CUT;
+}
+
 /* A bad first line must not make JSON Lines look like anything else. */
 static JsonForm judge_form(const char *first, const char *end)
 {
@@ -243,9 +254,9 @@ static JsonForm judge_form(const char *first, const char *end)
         return JSON_LINES;
     if (on_one_line)
         return next < eol && *next == '{' ? JSON_SEQUENCE : JSON_LINES;
-    bool continued = second_line < end && *second_line == '"';
-    return continued || (first_end && is_json((BatchBytes){first, (size_t)(first_end - first)})) ? JSON_SEQUENCE
-                                                                                                 : JSON_LINES;
+    if (second_line == end)
+        return JSON_LINES;
+    return *second_line == '"' || is_one_value(first, first_end, end) ? JSON_SEQUENCE : JSON_LINES;
 }
 
 /* Fills the window until it has the first value and the start of the next. */
@@ -264,7 +275,7 @@ static bool look_ahead(Input *input, GError **error)
 
 bool json_frame_open(JsonFrame *frame, const char *path, Input *input, GError **error)
 {
-    *frame = (JsonFrame){JSON_LINES};
+    *frame = (JsonFrame){.form = JSON_LINES};
     if (!look_ahead(input, error))
         return false;
     const char *first = after_document_space(input->next, input->end);

@@ -2,6 +2,7 @@
 #include "worker/artifacts/file/reader.h"
 
 #include "common/json.h"
+#include "common/limits.h"
 #include "common/value.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
@@ -115,6 +116,15 @@ static bool check_not_wrapper(JsonFormat *format, const BatchValue *first, GErro
                          path, path);
 }
 
+static void hint_at_wrapper(GError *error)
+{
+    g_autofree char *cause = error->message;
+    error->message = g_strconcat(cause,
+                                 "\nhint: If the file is an object around an array of records, give that array's key "
+                                 "in the property \"element\".",
+                                 NULL);
+}
+
 static BatchRead read_record(void *self, Input *input, BatchContext *ctx, BatchItem *item, GError **error)
 {
     JsonFormat *format = self;
@@ -123,8 +133,11 @@ static BatchRead read_record(void *self, Input *input, BatchContext *ctx, BatchI
     BatchRead result = format->frame.form == JSON_LINES ? read_line(format, input, item, error)
                                                         : document_read(&json_framing, &format->frame, parse_framed,
                                                                         format->parser, input, item, error);
-    if (G_UNLIKELY(result != BATCH_READ_ITEM))
+    if (G_UNLIKELY(result != BATCH_READ_ITEM)) {
+        if (first && result == BATCH_READ_FAILED && (size_t)(input->end - input->next) > MAX_RECORD_SIZE)
+            hint_at_wrapper(*error);
         return result;
+    }
     if (G_UNLIKELY(first) && !check_not_wrapper(format, &item->value, error))
         return BATCH_READ_FAILED;
     if (G_UNLIKELY(item->value.type == BATCH_NULL)) {
