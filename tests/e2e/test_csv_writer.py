@@ -32,6 +32,11 @@ WRITTEN = {
     "an empty row": ("{a = '', b = ''}", {}, 'a,b\n"",""\n'),
     "no header": ("{a = 1, b = 2}", {"header": "false", "delimiter": "tab"}, "1\t2\n"),
     "types": ("{'007', '2027-03-04'}, {'', ''}", {"columns": "n:int, d:date(%d.%m.%Y)"}, 'n,d\n7,04.03.2027\n"",""\n'),
+    "formats": (
+        "{'1969-12-31T23:59:58', '2027-03-04'}",
+        {"columns": "t:timestamp(%y%m%d %H:%M:%S), d:date(%d %b %Y)", "header": "false"},
+        "691231 23:59:58,04 Mar 2027\n",
+    ),
     "excel": ("{a = '=1+1', b = -2}", {"dialect": "excel"}, "\ufeffa,b\r\n'=1+1,-2\r\n"),
     "no rows": ("", {}, ""),
     "no rows, but columns": ("", {"columns": "a, b"}, "a,b\n"),
@@ -99,7 +104,19 @@ def test_the_head_is_written_once_when_partitions_are_empty(yard, encoding):
     assert (yard.dir / "out.csv").read_bytes() == text.encode(encoding)
 
 
-def test_partitions_that_disagree_on_the_fields_publish_nothing(yard):
+@pytest.mark.parametrize("first", [1, 150], ids=["in partition 0", "in a later one"])
+def test_partitions_follow_the_first_item_of_all(yard, first):
+    body = f"""if row.id < {first} then return nil end
+        return {{id = row.id, a = (row.id == {first} or row.id % 40 == 0) and 1 or nil, b = row.id == 333 or nil}}"""
+    numbered(yard, body, writer(trailer="{count}"), SKIP)
+    metrics = yard.run()["steps"][0]["metrics"]
+    lines = [f"{1 if n == first or n % 40 == 0 else ''},{n}\n" for n in range(first, 501) if n != 333]
+    assert yard.read("out.csv") == "a,id\n" + "".join(lines) + f"{len(lines)}\n"
+    assert (metrics["readCount"], metrics["writeCount"], metrics["writeSkipCount"]) == (500, len(lines), 1)
+    assert ([reject["record"] for reject in rejects(yard)], yard.hidden_files()) == (["333"], [])
+
+
+def test_a_field_that_the_first_item_lacks_fails_in_any_partition(yard):
     numbered(yard, "if step.partition == 3 then row.b = 1 else row.a = 1 end", writer())
     assert '"columns"' in yard.run(code=1)["steps"][0]["error"]["message"]
     assert not yard.exists("out.csv")

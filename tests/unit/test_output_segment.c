@@ -129,23 +129,30 @@ static void a_short_file_is_noticed(Fixture *f, const void *row)
     block_file_close(&reader.file);
 }
 
-static void position_round_trip(void)
+/* A tally, or a missing item, takes the longer format. */
+static void position_round_trip(const void *longer)
 {
     g_auto(OutputPosition) position = {0};
     g_assert_true(output_position_unpack(&(BatchValue){0}, &position, NULL));
     position.partition = 5;
     position.head_size = 9;
+    position.incomplete = longer != NULL;
+    position.tally.size = longer ? sizeof "tally" : 0;
     position.fields = batch_schema((const char *[]){"id", "", "name"}, 3);
     Segment segments[] = {{1, 2, 3, 4}, {5, 6, 7, 8}};
     g_array_append_val(position.segments, segments[0]);
     g_autoptr(GString) packed = g_string_new(NULL);
     output_position_pack(&position, packed);
+    memcpy(output_position_tally_room(packed), "tally", position.tally.size);
+    g_assert_cmpint(*packed->str, ==, longer ? 2 : 1);
     BatchValue value = output_position_value(packed, segments[1]);
 
     g_auto(OutputPosition) read = {0};
     g_assert_true(output_position_unpack(&value, &read, NULL));
     g_assert_cmpuint(read.partition, ==, 5);
     g_assert_cmpuint(read.head_size, ==, 9);
+    g_assert_cmpint(read.incomplete, ==, position.incomplete);
+    g_assert_cmpmem(read.tally.data, read.tally.size, "tally", position.tally.size);
     g_assert_true(read.fields == position.fields);
     g_assert_cmpmem(read.segments->data, read.segments->len * sizeof(Segment), segments, sizeof segments);
 
@@ -166,6 +173,7 @@ int main(int argc, char **argv)
     g_test_add("/segment/abandoning-keeps-synced", Fixture, NULL, set_up, abandoning_keeps_what_is_synced, tear_down);
     g_test_add("/segment/changed-file-is-not-resumed", Fixture, NULL, set_up, a_changed_file_is_not_resumed, tear_down);
     g_test_add("/segment/short-file-is-noticed", Fixture, NULL, set_up, a_short_file_is_noticed, tear_down);
-    g_test_add_func("/segment/position-round-trip", position_round_trip);
+    g_test_add_data_func("/segment/position/format-1", NULL, position_round_trip);
+    g_test_add_data_func("/segment/position/format-2", "", position_round_trip);
     return g_test_run();
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "worker/artifacts/builtin.h"
+#include "worker/artifacts/file/output_fields.h"
 #include "worker/artifacts/file/output_parcels.h"
 #include "worker/artifacts/file/output_publish.h"
 #include "worker/artifacts/file/output_row.h"
@@ -17,7 +18,8 @@ typedef struct {
     OutputPosition position; /* without this attempt's own segment */
     GString *packed;         /* that position */
     SegmentWriter segment;
-    Tally tally; /* if there is a trailer */
+    const BatchSchema *settled_fields; /* of the whole output's first item, if a join has found them */
+    Tally tally;                       /* if there is a trailer */
 
     /* After a failed write or sync nobody knows what the disk holds, and a second sync would claim success. So this
      * error answers every later call. */
@@ -135,6 +137,8 @@ static bool open_output(void *self, BatchContext *ctx, const BatchValue *positio
     if (!load_position(output, position, &error) || !output_path_prepare(&output->path, &error))
         return builtin_fail(ctx, error);
     output->position.partition = attempt->partition;
+    bool may_guess = output->frame.format.follows_first_item && attempt->partition > 0;
+    output->settled_fields = may_guess ? output_fields_load(&output->path, attempt->generation) : NULL;
     Segment own = take_own_segment(&output->position, attempt->id);
     output_position_pack(&output->position, output->packed);
     return ((!output->parcels || parcel_writer_rewind(output->parcels, &own)) &&
@@ -160,7 +164,8 @@ static inline bool append_record(StagedOutput *output, const BatchValue *item, G
 static bool append_first_record(StagedOutput *output, const BatchValue *item, GError **error)
 {
     OutputPosition *position = &output->position;
-    position->fields = output->frame.format.follows_first_item ? output_row_fields(item) : NULL;
+    if (output->frame.format.follows_first_item)
+        position->fields = output->settled_fields ? output->settled_fields : output_row_fields(item);
     if (!output_frame_head(&output->frame, position->fields, output->chunk, error))
         return false;
     position->head_size = output->chunk->len;
@@ -174,6 +179,18 @@ static inline bool append_later_record(StagedOutput *output, const BatchValue *i
     if (separator->len > 0)
         g_string_append_len(output->chunk, separator->str, (gssize)separator->len);
     return append_record(output, item, error);
+}
+
+/* An item that doesn't fit this partition's first may well fit the first of all. Only the join can tell. */
+static bool leave_to_join(StagedOutput *output, const BatchValue *item)
+{
+    OutputPosition *position = &output->position;
+    if (position->partition == 0 || !position->fields || position->fields == output->settled_fields ||
+        position->fields == output_row_fields(item))
+        return false;
+    position->incomplete = true;
+    output_position_pack(position, output->packed);
+    return true;
 }
 
 /* Takes the error. An overflow of a sum is no item's fault: to skip the one that met it would make the file depend on
@@ -202,7 +219,9 @@ static bool format_chunk(StagedOutput *output, BatchContext *ctx, const BatchIte
             continue;
         }
         g_string_truncate(output->chunk, start);
-        if (!refuse(output, ctx, i, g_steal_pointer(&error)))
+        if (leave_to_join(output, &items[i].value))
+            g_clear_error(&error);
+        else if (!refuse(output, ctx, i, g_steal_pointer(&error)))
             return false;
     }
     return true;

@@ -14,7 +14,7 @@ typedef struct {
     bool (*head)(void *self, const BatchSchema *fields, GString *text, GError **error); /* optional */
     const char *separator;                                                              /* between records, or NULL */
     const char *tail;                                                                   /* or NULL */
-    bool follows_first_item; /* its fields shape all records, so checkpoints keep them and partitions must agree */
+    bool follows_first_item; /* its fields shape all records, so checkpoints keep them and the join compares them */
     bool wants_bom;
     bool encodes_itself; /* head and record append bytes in the file's encoding, not UTF-8 */
 

@@ -1,6 +1,5 @@
 /* A packed position is little-endian 64-bit words: the header's, then the fields' names, each ending in a NUL, and then
- * four words for each segment. An output with a trailer has format 2: the tally's size and the tally follow the header.
- */
+ * four words for each segment. Format 2 has a longer header, which the tally follows. It is used only where needed. */
 #include "worker/artifacts/file/output_position.h"
 
 #include <string.h>
@@ -8,8 +7,9 @@
 #include "common/error.h"
 #include "worker/artifacts/file/output_blocks.h"
 
-enum { FORMAT_PLAIN = 1, FORMAT_WITH_TALLY = 2 };
-enum { WORD_FORMAT, WORD_PARTITION, WORD_HEAD_SIZE, WORD_HAS_FIELDS, WORD_NAMES_SIZE, HEADER_WORDS };
+enum { FORMAT_SHORT = 1, FORMAT_LONG = 2 };
+enum { WORD_FORMAT, WORD_PARTITION, WORD_HEAD_SIZE, WORD_HAS_FIELDS, WORD_NAMES_SIZE, SHORT_WORDS };
+enum { WORD_INCOMPLETE = SHORT_WORDS, WORD_TALLY_SIZE, LONG_WORDS };
 
 void segment_hasher_start(SegmentHasher *hasher, Segment segment, BatchBytes rest)
 {
@@ -64,17 +64,9 @@ static const BatchSchema *unpack_fields(const char *names, size_t size)
     return batch_schema((const char *const *)list->pdata, list->len);
 }
 
-static bool unpack_tally(const char **at, const char *end, BatchBytes *tally)
+static size_t header_size(uint64_t format)
 {
-    uint64_t size;
-    if ((size_t)(end - *at) < sizeof size)
-        return false;
-    memcpy(&size, *at, sizeof size);
-    *tally = (BatchBytes){*at + sizeof size, GUINT64_FROM_LE(size)};
-    if (tally->size > (size_t)(end - tally->data))
-        return false;
-    *at = tally->data + tally->size;
-    return true;
+    return (format == FORMAT_LONG ? LONG_WORDS : SHORT_WORDS) * sizeof(uint64_t);
 }
 
 static bool fail_damaged(GError **error)
@@ -87,19 +79,24 @@ bool output_position_unpack(const BatchValue *value, OutputPosition *position, G
     *position = (OutputPosition){.segments = g_array_new(false, false, sizeof(Segment))};
     if (value->type == BATCH_NULL)
         return true;
-    uint64_t header[HEADER_WORDS];
-    if (value->type != BATCH_BYTES || value->length < sizeof header)
+    uint64_t header[LONG_WORDS] = {0};
+    if (value->type != BATCH_BYTES || value->length < header_size(FORMAT_SHORT))
         return fail_damaged(error);
-    memcpy(header, value->as.text, sizeof header);
+    memcpy(header, value->as.text, sizeof *header);
     uint64_t format = GUINT64_FROM_LE(header[WORD_FORMAT]);
-    if (format != FORMAT_PLAIN && format != FORMAT_WITH_TALLY)
+    if (format != FORMAT_SHORT && format != FORMAT_LONG)
         return fail(error, "batch.io",
                     "the output's checkpoint has format %" G_GUINT64_FORMAT ", but this version reads up to %d", format,
-                    FORMAT_WITH_TALLY);
+                    FORMAT_LONG);
 
-    const char *names = value->as.text + sizeof header, *end = value->as.text + value->length;
-    if (format == FORMAT_WITH_TALLY && !unpack_tally(&names, end, &position->tally))
+    memcpy(header, value->as.text, MIN(header_size(format), value->length));
+    size_t tally_size = GUINT64_FROM_LE(header[WORD_TALLY_SIZE]);
+    if (header_size(format) > value->length || tally_size > value->length - header_size(format))
         return fail_damaged(error);
+    position->tally = (BatchBytes){value->as.text + header_size(format), tally_size};
+    position->incomplete = header[WORD_INCOMPLETE] != 0;
+
+    const char *names = position->tally.data + tally_size, *end = value->as.text + value->length;
     size_t left = (size_t)(end - names), names_size = GUINT64_FROM_LE(header[WORD_NAMES_SIZE]);
     if (names_size > left || (left - names_size) % sizeof(Segment) != 0 || (names_size > 0 && names[names_size - 1]))
         return fail_damaged(error);
@@ -124,23 +121,20 @@ void output_position_clear(OutputPosition *position)
 
 void output_position_pack(const OutputPosition *position, GString *packed)
 {
-    uint64_t header[HEADER_WORDS] = {
-        [WORD_FORMAT] = GUINT64_TO_LE(position->tally.size > 0 ? FORMAT_WITH_TALLY : FORMAT_PLAIN),
+    uint64_t format = position->tally.size > 0 || position->incomplete ? FORMAT_LONG : FORMAT_SHORT;
+    uint64_t header[LONG_WORDS] = {
+        [WORD_FORMAT] = GUINT64_TO_LE(format),
         [WORD_PARTITION] = GUINT64_TO_LE(position->partition),
         [WORD_HEAD_SIZE] = GUINT64_TO_LE(position->head_size),
         [WORD_HAS_FIELDS] = GUINT64_TO_LE(position->fields != NULL),
+        [WORD_INCOMPLETE] = GUINT64_TO_LE(position->incomplete),
+        [WORD_TALLY_SIZE] = GUINT64_TO_LE(position->tally.size),
     };
-    g_string_set_size(packed, sizeof header);
-    if (position->tally.size > 0) {
-        uint64_t size = GUINT64_TO_LE(position->tally.size);
-        g_string_append_len(packed, (const char *)&size, sizeof size);
-        g_string_set_size(packed, packed->len + position->tally.size);
-    }
-    size_t names_start = packed->len;
+    size_t names_start = g_string_set_size(packed, header_size(format) + position->tally.size)->len;
     for (size_t i = 0; position->fields && i < position->fields->count; i++)
         g_string_append_c(g_string_append(packed, position->fields->names[i]), '\0');
     header[WORD_NAMES_SIZE] = GUINT64_TO_LE(packed->len - names_start);
-    memcpy(packed->str, header, sizeof header);
+    memcpy(packed->str, header, header_size(format));
 
     for (size_t i = 0; i < position->segments->len; i++) {
         Segment segment = segment_swap(g_array_index(position->segments, Segment, i));
@@ -151,7 +145,7 @@ void output_position_pack(const OutputPosition *position, GString *packed)
 
 char *output_position_tally_room(GString *packed)
 {
-    return packed->str + (HEADER_WORDS + 1) * sizeof(uint64_t);
+    return packed->str + header_size(FORMAT_LONG);
 }
 
 BatchValue output_position_value(GString *packed, Segment last)

@@ -29,6 +29,7 @@ typedef struct {
     uint32_t partition;
     uint64_t head_size;        /* the first segment begins with the file's head, in case it comes first in the file */
     const BatchSchema *fields; /* of the partition's first item, where the format follows them; else NULL */
+    bool incomplete;           /* those fields were a guess, and an item that did not fit them was left out */
     BatchBytes tally;          /* for the trailer, or empty; it points into the value that was unpacked */
     GArray *segments;          /* in order; none of them is empty */
 } OutputPosition;

@@ -9,6 +9,7 @@
 #include "common/fault_point.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/file/output_blocks.h"
+#include "worker/artifacts/file/output_fields.h"
 #include "worker/artifacts/file/output_parcels.h"
 
 /* Removing a large file mostly waits for the disk, or for the file server, so several are removed at once. */
@@ -45,22 +46,6 @@ static void join_clear(Join *join)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Join, join_clear)
 
-static char *describe_fields(const BatchSchema *fields)
-{
-    return fields && fields->count > 0 ? g_strjoinv(", ", (char **)fields->names) : g_strdup("no names");
-}
-
-static bool fail_on_fields(const Join *join, const OutputPosition *other, GError **error)
-{
-    const OutputPosition *first = &join->positions[join->first];
-    g_autofree char *expected = describe_fields(first->fields), *found = describe_fields(other->fields);
-    return fail(
-        error, "batch.config",
-        "the items for \"%s\" differ in their fields: partition %u began with (%s), but partition %u with (%s)\n"
-        "hint: List the fields in the writer's \"columns\" property, and run the job with --new.",
-        join->path->given, first->partition, expected, other->partition, found);
-}
-
 static bool read_positions(Join *join, GError **error)
 {
     join->positions = g_new0(OutputPosition, join->count);
@@ -69,13 +54,31 @@ static bool read_positions(Join *join, GError **error)
         OutputPosition *position = &join->positions[i];
         if (!output_position_unpack(&join->pieces[i].position, position, error))
             return false;
-        if (position->segments->len == 0)
-            continue;
-        join->first = MIN(join->first, i);
-        if (position->fields != join->positions[join->first].fields)
-            return fail_on_fields(join, position, error);
+        if (position->segments->len > 0)
+            join->first = MIN(join->first, i);
     }
     return true;
+}
+
+/* Has each partition that followed other fields than the first item's computed again, with the right ones. */
+static bool agree_on_fields(Join *join, BatchContext *ctx)
+{
+    const BatchSchema *fields = join->first < join->count ? join->positions[join->first].fields : NULL;
+    bool agreed = true;
+    for (size_t i = join->first; i < join->count; i++) {
+        const OutputPosition *position = &join->positions[i];
+        join->pieces[i].damaged = position->segments->len > 0 && (position->incomplete || position->fields != fields);
+        agreed &= !join->pieces[i].damaged;
+    }
+    if (agreed || !batch_confirm(ctx))
+        return agreed;
+    g_autoptr(GError) error = NULL;
+    if (!output_fields_save(join->path, batch_attempt(ctx)->generation, fields, &error))
+        return builtin_fail(ctx, error);
+    return batch_fail(ctx, "batch.config",
+                      "the items for \"%s\" differ in their fields, and the first item's are the columns\n"
+                      "hint: List the fields in the writer's \"columns\" property.",
+                      join->path->given);
 }
 
 static bool make_ending(Join *join, GError **error)
@@ -343,7 +346,11 @@ bool output_publish(BatchContext *ctx, const OutputPath *path, OutputFrame *fram
                          .count = count,
                          .ending = g_string_new(NULL),
                          .stored = g_string_new(NULL)};
-    if (!read_positions(&join, &error) || !make_ending(&join, &error) || !output_path_prepare(path, &error))
+    if (!read_positions(&join, &error) || !output_path_prepare(path, &error))
+        return builtin_fail(ctx, error);
+    if (!agree_on_fields(&join, ctx))
+        return false;
+    if (!make_ending(&join, &error))
         return builtin_fail(ctx, error);
     /* An earlier publisher whose temporary file is gone has nothing to rename. Those of other steps count too: when
      * such a step ended, there may have been no worker to seal it. */

@@ -159,11 +159,40 @@ static bool convert(BatchType type, BatchValue *value, GError **error)
     return text.size == 0 || scalar_parse(type, text, value, error);
 }
 
+/* Formats of nothing but numbers are the usual ones, and GLib takes ten times as long over them. Their parts are cut
+ * from the ISO text. Returns false for any other format. */
+static bool format_numerically(RowMaker *maker, const char *format, int64_t microseconds, BatchValue *value)
+{
+    static const char conversions[] = "YymdHMS";
+    static const uint8_t starts[] = {0, 2, 5, 8, 11, 14, 17};
+    char iso[SCALAR_TEXT_ROOM];
+    BatchValue time = batch_value(BATCH_TIMESTAMP, 0, 0, (uint64_t)microseconds, 0);
+    scalar_format(&time, iso);
+    if (!g_ascii_isdigit(*iso))
+        return false;
+    char *text = arena_alloc(&maker->arena, 2 * strlen(format)), *out = text;
+    for (; *format; format++) {
+        if (*format != '%') {
+            *out++ = *format;
+            continue;
+        }
+        const char *conversion = memchr(conversions, *++format, sizeof starts);
+        if (!conversion || (*conversion == 'Y' && *iso == '0'))
+            return false;
+        const char *digits = iso + starts[conversion - conversions];
+        out = *conversion == 'Y' ? mempcpy(out, digits, 4) : mempcpy(out, digits, 2);
+    }
+    *value = batch_text(text, (size_t)(out - text));
+    return true;
+}
+
 static bool apply_format(RowMaker *maker, const char *format, BatchValue *value, GError **error)
 {
     int64_t microseconds;
     bool overflows =
         __builtin_mul_overflow(value->as.integer, value->type == BATCH_DATE ? MICROSECONDS_PER_DAY : 1, &microseconds);
+    if (!overflows && format_numerically(maker, format, microseconds, value))
+        return true;
     g_autofree char *text = overflows ? NULL : format_time(microseconds, format);
     if (!text)
         return fail(error, "batch.data.value", "the date is outside the years 1 to 9999");
