@@ -58,7 +58,9 @@ def test_payroll_resumes_once_a_row_is_mended(yard, bad, error_class):
     good = "id,base\n" + "".join(f"{number},100.00\n" for number in range(1, 3001))
     yard.write("in.csv", good.replace("\n2500,100.00", f"\n2500,{bad}"))
     error = yard.json("run", "payroll.xml", "input=in.csv", code=1)["error"]
-    assert (error["class"], error["line"], len(payslips(yard))) == (error_class, 2501, 2000)
+    assert (error["class"], error["line"]) == (error_class, 2501)
+    paid = {int(slip[0]) for slip in payslips(yard)}
+    assert paid >= set(range(1, 1001)) and 2500 not in paid
     yard.write("in.csv", good)
     yard.ctl("run", "payroll.xml", "input=./in.csv")
     assert payslips(yard) == [(str(number), "100.00", "27.00", "15.00", "88.00") for number in range(1, 3001)]

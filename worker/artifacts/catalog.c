@@ -4,6 +4,9 @@
 
 #include "common/error.h"
 #include "common/suggest.h"
+#include "worker/artifacts/columns.h"
+#include "worker/artifacts/file/output_trailer.h"
+#include "worker/artifacts/fixed/layout.h"
 
 const BatchProperty auto_mapper_properties[] = {
     {"partitions", BATCH_PROPERTY_COUNT, false, NULL,
@@ -99,6 +102,27 @@ bool property_check(const char *ref, const BatchProperty *table, const GivenProp
                            wanted, given->value);
 }
 
+static bool check_columns(const GivenProperty *given, size_t count, GError **error)
+{
+    g_auto(Columns) columns = {0};
+    for (const GivenProperty *one = given; one < given + count; one++)
+        if (g_str_equal(one->name, "columns") && one->value && *one->value)
+            return columns_parse(one->value, &columns, error);
+    return true;
+}
+
+/* What a built-in's properties must satisfy together, by the row that it has. */
+static bool check_together(const char *ref, const BatchProperty *table, const GivenProperty *given, size_t count,
+                           GError **error)
+{
+    const CatalogEntry *builtin = catalog_find(ref);
+    if (!builtin || builtin->properties != table)
+        return true;
+    bool fixed = property_find(table, "widths") != NULL;
+    return (fixed ? layouts_check_properties(given, count, error) : check_columns(given, count, error)) &&
+           (!property_find(table, "trailer") || trailer_check_properties(given, count, error));
+}
+
 bool property_check_required(const char *ref, const BatchProperty *table, const GivenProperty *given, size_t count,
                              GError **error)
 {
@@ -109,5 +133,5 @@ bool property_check_required(const char *ref, const BatchProperty *table, const 
         if (row->required && !present)
             return fail(error, "batch.config", "%s needs the property \"%s\"\nhint: %s", ref, row->name, row->summary);
     }
-    return true;
+    return check_together(ref, table, given, count, error);
 }

@@ -21,24 +21,27 @@ static bool create_in_chunk(Cast *cast, Session *session, const JslArtifact *mod
     return !model || keep(cast, place, instance_new_in_chunk(session, model, session->scope));
 }
 
-static bool check_apart(const Declaration *output, const Declaration *other)
+static bool check_apart(const Session *session, const Declaration *output, const Declaration *other)
 {
+    /* A glob is slow to check, and no step publishes without its first partition. */
+    bool news = session->share->partition == 0 || output->per_partition || other->per_partition;
     if (other->kind != DECLARATION__KIND__TARGET && g_str_equal(output->value, other->value))
         return batch_fail(NULL, "batch.config", "%s and %s are the same file, \"%s\"", output->property,
                           other->property, output->value);
-    return other->kind != DECLARATION__KIND__SOURCE || !glob_covers(other->value, output->value) ||
+    return !news || other->kind != DECLARATION__KIND__SOURCE || !glob_covers(other->value, output->value) ||
            batch_fail(NULL, "batch.config",
                       "%s, \"%s\", is matched by %s, \"%s\"\n"
                       "hint: The step would read what it writes. Write to another folder, or narrow the glob.",
                       output->property, output->value, other->property, other->value);
 }
 
-static bool check_outputs_are_distinct(const Report *report)
+static bool check_outputs_are_distinct(const Session *session)
 {
+    const Report *report = session->report;
     for (size_t i = 0; i < report->n_declarations; i++) {
         const Declaration *output = report->declarations[i];
         for (size_t n = 0; output->kind == DECLARATION__KIND__OUTPUT_FILE && n < report->n_declarations; n++)
-            if (n != i && !check_apart(output, report->declarations[n]))
+            if (n != i && !check_apart(session, output, report->declarations[n]))
                 return false;
     }
     return true;
@@ -58,7 +61,7 @@ static bool create_chunk(Cast *cast, Session *session, const JslChunk *chunk)
                           : writer->staged      ? WRITER_KIND__STAGED
                                                 : WRITER_KIND__PLAIN;
     report->stages_files = writer->staged || cast->outputs->len > 1;
-    return check_outputs_are_distinct(report);
+    return check_outputs_are_distinct(session);
 }
 
 bool cast_create(Cast *cast, Session *session)
