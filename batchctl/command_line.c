@@ -16,6 +16,13 @@ static bool explain_mistake(const GError *cause, const GOptionEntry *entries, co
     return fail(error, ERROR_USAGE, "%s", message);
 }
 
+G_GNUC_NORETURN static void answer_and_exit(char *taken)
+{
+    g_print("%s\n", taken);
+    g_free(taken);
+    exit(EXIT_SUCCESS);
+}
+
 /* With no command, takes the options that come before one out of `words`. With one, takes all, and its arguments. */
 static bool parse(const Command *command, Invocation *invocation, char ***words, GError **error)
 {
@@ -32,15 +39,10 @@ static bool parse(const Command *command, Invocation *invocation, char ***words,
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, words, &cause))
         return explain_mistake(cause, (GOptionEntry *)entries->data, command, error);
-    if (options->version) {
-        g_print("batchctl %s\n", BATCHYARD_VERSION);
-        exit(EXIT_SUCCESS);
-    }
-    if (options->help && (command || !(*words)[1])) {
-        g_autofree char *help = command ? help_of_command(command) : help_overview();
-        g_print("%s\n", help);
-        exit(EXIT_SUCCESS);
-    }
+    if (options->version)
+        answer_and_exit(g_strdup("batchctl " BATCHYARD_VERSION));
+    if (options->help && (command || !(*words)[1]))
+        answer_and_exit(command ? help_of_command(command) : help_overview());
     return true;
 }
 
