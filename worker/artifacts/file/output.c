@@ -157,7 +157,8 @@ static inline bool append_record(StagedOutput *output, const BatchValue *item, G
     size_t start = output->chunk->len;
     return frame->format.record(frame->format.self, output->position.fields, item, output->chunk, error) &&
            output_frame_encode(frame, output->chunk, start, error) &&
-           (!frame->trailer || trailer_count(frame->trailer, item, &output->tally, error));
+           (!frame->trailer ||
+            trailer_count(frame->trailer, frame->format.written ? frame->format.written : item, &output->tally, error));
 }
 
 /* Only an item that is written settles the fields: nothing reads them until there are records. */

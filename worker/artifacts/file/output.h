@@ -21,6 +21,8 @@ typedef struct {
     /* A trailer stands as one more record, before the tail. All of these are optional. */
     const char *line_end; /* after it; by default a line feed, unless there is a separator */
     size_t record_length; /* spaces fill it up to so many bytes, and it may not have more */
+    /* For a format with several lists of columns: the last record, with just the fields that were written. */
+    const BatchValue *written;
     bool (*check_trailer)(void *self, const char *filled_with_zeros, GError **error);
 } OutputFormat;
 

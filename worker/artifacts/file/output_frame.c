@@ -75,6 +75,8 @@ bool output_frame_init(OutputFrame *frame, BatchContext *ctx, const OutputFormat
     if (!trailer)
         return true;
     frame->trailer = trailer_new(trailer, batch_property(ctx, "columns"), error);
+    if (frame->trailer && format->written)
+        trailer_trust_names(frame->trailer);
     return frame->trailer && try_trailer(frame, error);
 }
 

@@ -32,6 +32,7 @@ struct Trailer {
     Sum sums[MOST_TRAILER_SUMS];
     size_t sum_count;
     uint64_t names_hash;
+    bool names_trusted;
     Columns columns;
     const BatchSchema *schema; /* of the last record */
 };
@@ -134,6 +135,11 @@ Trailer *trailer_new(const char *text, const char *columns, GError **error)
         return g_steal_pointer(&trailer);
     g_prefix_error(error, "in the property \"trailer\", ");
     return NULL;
+}
+
+void trailer_trust_names(Trailer *trailer)
+{
+    trailer->names_trusted = true;
 }
 
 /* True too if there is no list of columns, or one that can't be read yet. */
@@ -288,7 +294,7 @@ static bool number_for(const Trailer *trailer, const Tally *tally, int source, B
     if (source == THE_COUNT)
         return true;
     const Sum *sum = &trailer->sums[source];
-    if (sum->listed_at < 0 && tally->count > 0 && !(tally->seen >> source & 1))
+    if (!trailer->names_trusted && sum->listed_at < 0 && tally->count > 0 && !(tally->seen >> source & 1))
         return fail(error, "batch.config", "{sum.%s} names a field that no item had", sum->name);
     BatchValue zero = decimal_make(0, sum->listed_at < 0 ? 0 : trailer->columns.items[sum->listed_at].places);
     return add_up(sum, &tally->sums[source], &zero, number, error);

@@ -19,6 +19,9 @@ Trailer *trailer_new(const char *text, const char *columns, GError **error);
 void trailer_free(Trailer *trailer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trailer, trailer_free)
 
+/* A sum that no item adds to is then zero, and not a slip in its name. That holds anyway for those in `columns`. */
+void trailer_trust_names(Trailer *trailer);
+
 /* For the catalog: refuses a writer's properties if their trailer could never be filled in. */
 bool trailer_check_properties(const GivenProperty *given, size_t count, GError **error);
 

@@ -20,6 +20,7 @@ typedef struct {
     LayoutWriter *writers;
     const char *header_line;
     GString *line_end; /* encoded */
+    BatchValue written;
 } FixedFormat;
 
 static void format_free(void *self)
@@ -109,6 +110,8 @@ static bool append_record(void *self, const BatchSchema *fields, const BatchValu
         layouts_find(&format->layouts, (BatchBytes){bytes->str + start, bytes->len - start}, true) != layout)
         return fail(error, "batch.data.value", "the record would not begin as those of its layout do, and no other's");
     end_line(format, bytes);
+    format->written.as.many.schema = layout->columns.schema;
+    format->written.as.many.values = (BatchValue *)row.values;
     return true;
 }
 
@@ -140,7 +143,7 @@ static const char *configure(FixedFormat *format, BatchContext *ctx)
 static void *create(BatchContext *ctx)
 {
     FixedFormat *format = g_new(FixedFormat, 1);
-    *format = (FixedFormat){.ctx = ctx, .line_end = g_string_new(NULL)};
+    *format = (FixedFormat){.ctx = ctx, .line_end = g_string_new(NULL), .written.type = BATCH_RECORD};
     const char *line_end = configure(format, ctx);
     if (!line_end) {
         format_free(format);
@@ -153,6 +156,7 @@ static void *create(BatchContext *ctx)
         .head = append_header,
         .encodes_itself = true,
         .line_end = line_end,
+        .written = &format->written,
         .record_length = format->layouts.record_length,
     };
     return staged_output_new(ctx, &output);
