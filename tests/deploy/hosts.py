@@ -92,7 +92,8 @@ class Host:
     def close(self):
         if self._keeper.poll() is None and self.pid:
             os.kill(self.pid, signal.SIGKILL)
-        self._keeper.communicate()
+        self._keeper.wait()
+        self._keeper.stdout.close()
         if self._cgroup and self._cgroup.exists():
             for folder, _, _ in os.walk(self._cgroup, topdown=False):
                 os.rmdir(folder)

@@ -6,7 +6,7 @@ import re
 import guides
 import pytest
 import roots
-from hosts import SYSTEMD
+from hosts import SYSTEMD, run
 from jobxml import batchlet, job, step
 from yard import wait_for
 
@@ -54,8 +54,7 @@ def hosts(network, deb, depends):
 def follow(hosts, heading, instead=None):
     for block in guides.blocks("docs/cluster.md", heading):
         for name in instead or guides.hosts_of(block):
-            printed = hosts[name].sh(block, "ann")
-    return printed
+            hosts[name].sh(block, "ann")
 
 
 def ctl(hosts, words, code=0):
@@ -73,11 +72,9 @@ def show(host, unit, name):
 
 @pytest.fixture(scope="module")
 def installed(hosts):
-    """Returns what each host was running before, and after, the first step."""
-    running = "systemctl list-units --type=service,timer,socket --state=running,waiting,listening --plain --no-legend"
-    before = {name: host.sh(f"{running} | cut -d ' ' -f 1") for name, host in hosts.items()}
+    """Returns the units that were active or enabled on head after the first step."""
     follow(hosts, "1. Install")
-    return before, {name: host.sh(f"{running} | cut -d ' ' -f 1") for name, host in hosts.items()}
+    return hosts["head"].sh("systemctl list-units --type=service,timer && systemctl list-unit-files --state=enabled")
 
 
 @pytest.fixture(scope="module")
@@ -98,9 +95,9 @@ def cluster(hosts, installed, db):
 
 
 def test_installing_starts_nothing(installed):
-    before, after = installed
-    for name in before:
-        assert not re.search("batchyard|redis", after[name]), before[name]
+    assert "ssh.service" in installed and not re.search(
+        r"(batchyard|redis)\S*\.(service|timer) +(loaded|enabled)", installed
+    )
 
 
 def test_the_guide_runs_payroll_and_a_worker_joins_in_mid_job(cluster, db):
@@ -138,6 +135,15 @@ def test_stopping_a_worker_drains_it_and_its_jobs_are_confined(cluster):
     ctl(cluster, f"wait {execution}")
     wait_for(lambda: show(node, "batchyard-worker", "ActiveState") == "inactive")
     node.sh("systemctl start batchyard-worker")
+
+
+def test_a_confined_worker_loads_a_plugin(cluster, stages, network):
+    [include] = stages["build"].find("/src/build/include")
+    cluster["head"].sh("cd /srv/batchyard && cp -r /usr/share/batchyard/examples/plugin . && chmod g+w plugin", "ann")
+    folder = network.folder / "shared/plugin"
+    run("cc", "-shared", "-fPIC", f"-I{include}", folder / "iban.c", "-o", folder / "iban.so")
+    script = "cd /srv/batchyard/plugin && batchctl run accounts.xml input=accounts.csv && cat checked.csv"
+    assert "4,NL91ABNA0417164300,NL" in cluster["head"].sh(script, "ann")
 
 
 def test_a_failed_night_waits_resumes_and_is_not_run_twice(cluster, db):
