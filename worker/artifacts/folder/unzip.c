@@ -10,6 +10,7 @@
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/file/output_path.h"
 #include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/folder/scratch.h"
 #include "worker/artifacts/folder/tree.h"
 #include "worker/artifacts/folder/zip_entries.h"
 
@@ -136,12 +137,8 @@ static int64_t default_limit(const char *archive)
 static bool process(void *self, BatchContext *ctx, BatchCall *call)
 {
     const char *from = batch_property(ctx, "from");
-    const BatchAttempt *attempt = batch_attempt(ctx);
     g_autofree char *archive = path_resolve(from, NULL), *folder = path_resolve(batch_property(ctx, "to"), NULL);
-    g_autofree char *key = g_strdup_printf("%s/%u", attempt->step_key, attempt->partition);
-    g_autofree char *stages = disk_hidden_path(folder, key, "unpacking");
-    /* Each attempt has its own, so that a lost one that wakes cannot publish another's unfinished files. */
-    g_autofree char *stage = g_strdup_printf("%s/%" G_GINT64_MODIFIER "x", stages, attempt->id);
+    g_autofree char *stage = scratch_claim(ctx, folder);
     g_autofree char *block = g_malloc(DISK_BLOCK_SIZE);
     Unpacking unpacking = {.ctx = ctx,
                            .archive = archive,
@@ -150,9 +147,8 @@ static bool process(void *self, BatchContext *ctx, BatchCall *call)
                            .block = block,
                            .limit = batch_property_count(ctx, "max-size", default_limit(archive))};
     g_autoptr(GError) error = NULL;
-    tree_remove_all(stages, NULL);
     bool unpacked = unpack(&unpacking, &error);
-    tree_remove_all(stages, NULL);
+    tree_remove_all(stage, NULL);
     return unpacked || batch_fail(ctx, error_class(error), "cannot unpack \"%s\": %s", from, error->message);
 }
 

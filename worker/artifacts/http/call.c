@@ -1,0 +1,100 @@
+#include "worker/artifacts/http/call.h"
+
+#include <string.h>
+
+#include "common/limits.h"
+#include "common/value.h"
+#include "worker/artifacts/builtin.h"
+#include "worker/artifacts/http/client.h"
+
+enum { FIRST_SUCCESS = 200, FIRST_REDIRECT = 300 };
+
+typedef struct {
+    BatchContext *ctx;
+    GArray *values;
+} Collection;
+
+static BatchValue text_in_chunk(BatchContext *ctx, const char *text, size_t size)
+{
+    char *copy = memcpy(batch_alloc(ctx, size + 1), text, size);
+    copy[size] = '\0';
+    return batch_text(copy, size);
+}
+
+static const char *string_of(BatchContext *ctx, const BatchValue *text)
+{
+    return text_in_chunk(ctx, text->as.text, text->length).as.text;
+}
+
+static BatchValue container_in_chunk(BatchContext *ctx, BatchType type, const void *members, size_t count)
+{
+    BatchValue container = {.type = type, .length = (uint32_t)count};
+    container.as.many.values = batch_alloc(ctx, count * sizeof(BatchValue));
+    if (count)
+        memcpy(container.as.many.values, members, count * sizeof(BatchValue));
+    return container;
+}
+
+static void collect_header(void *data, const char *name, const char *value)
+{
+    Collection *collection = data;
+    g_array_append_vals(collection->values,
+                        (BatchValue[]){text_in_chunk(collection->ctx, name, strlen(name)),
+                                       text_in_chunk(collection->ctx, value, strlen(value))},
+                        2);
+}
+
+static BatchValue describe_answer(BatchContext *ctx, int status, const GString *body)
+{
+    g_autoptr(GArray) headers = g_array_new(false, false, sizeof(BatchValue));
+    http_each_header(collect_header, &(Collection){ctx, headers});
+    BatchValue members[] = {batch_int(status), container_in_chunk(ctx, BATCH_LIST, headers->data, headers->len),
+                            text_in_chunk(ctx, body->str, body->len)};
+    return container_in_chunk(ctx, BATCH_LIST, members, G_N_ELEMENTS(members));
+}
+
+static bool receive(void *data, BatchBytes piece, GError **error)
+{
+    GString *body = g_string_append_len(data, piece.data, (gssize)piece.size);
+    return body->len <= MAX_RECORD_SIZE ||
+           fail(error, "batch.limit", "the answer has more than %zu MiB\nhint: Save it with downloadProcessor.",
+                MAX_RECORD_SIZE / MEBIBYTE);
+}
+
+static bool is_allowed(const BatchValue *allowed, int status)
+{
+    for (uint32_t i = 0; i < allowed->length; i++)
+        if (allowed->as.many.values[i].type == BATCH_INT && allowed->as.many.values[i].as.integer == status)
+            return true;
+    return status >= FIRST_SUCCESS && status < FIRST_REDIRECT;
+}
+
+static const char *const *strings_of(BatchContext *ctx, const BatchValue *list)
+{
+    const char **strings = batch_alloc(ctx, (list->length + 1) * sizeof *strings);
+    for (uint32_t i = 0; i < list->length; i++)
+        strings[i] = string_of(ctx, &list->as.many.values[i]);
+    strings[list->length] = NULL;
+    return list->length ? strings : NULL;
+}
+
+bool http_call(BatchContext *ctx, const BatchValue *options, BatchValue *answer)
+{
+    g_autoptr(GString) received = g_string_new(NULL);
+    const BatchValue *body = batch_lookup(options, "body");
+    HttpRequest request = {.url = string_of(ctx, batch_lookup(options, "url")),
+                           .method = string_of(ctx, batch_lookup(options, "method")),
+                           .headers = strings_of(ctx, batch_lookup(options, "headers")),
+                           .body = body ? (BatchBytes){string_of(ctx, body), body->length} : (BatchBytes){0},
+                           .timeout = batch_lookup(options, "millis")->as.integer,
+                           .receive = receive,
+                           .data = received};
+    g_autoptr(GError) error = NULL;
+    int status = http_request(ctx, &request, &error);
+    if (status && !is_allowed(batch_lookup(options, "allow"), status))
+        http_fail_status(&request, status, &error);
+    if (error)
+        return builtin_fail(ctx, error);
+    *answer = describe_answer(ctx, status, received);
+    return true;
+}
