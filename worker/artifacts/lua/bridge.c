@@ -1,8 +1,11 @@
 #include "worker/artifacts/lua/bridge.h"
 
 #include <glib.h>
+#include <string.h>
 
 #include "common/calendar.h"
+#include "common/json.h"
+#include "worker/artifacts/builtin.h"
 
 ScriptCall script_call;
 
@@ -23,4 +26,19 @@ char *script_format_time(int year, int month, int day, int64_t microseconds, con
     g_autoptr(GDateTime) midnight = g_date_time_new_utc(year, month, day, 0, 0, 0);
     g_autoptr(GDateTime) time = g_date_time_add(midnight, microseconds);
     return g_date_time_format(time, format);
+}
+
+void script_json_encode(BatchValue *value)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_append(text, value, false);
+    *value = batch_text(memcpy(batch_alloc(script_call.ctx, text->len), text->str, text->len), text->len);
+}
+
+bool script_json_decode(const char *text, size_t size, BatchValue *value)
+{
+    static Arena arena;
+    arena_reset(&arena);
+    g_autoptr(GError) error = NULL;
+    return json_parse((BatchBytes){text, size}, &arena, value, &error) || builtin_fail(script_call.ctx, error);
 }

@@ -4,6 +4,8 @@ local contexts = require("batchyard.contexts")
 local date = require("batchyard.date")
 local decimal = require("batchyard.decimal")
 local errors = require("batchyard.errors")
+local http = require("batchyard.http")
+local json = require("batchyard.json")
 local native = require("batchyard.native")
 local scalar = require("batchyard.scalar")
 local stop = require("batchyard.stop")
@@ -20,6 +22,9 @@ local batch = {
   now = date.now,
   copy = value.copy,
   sleep = stop.sleep,
+  json = json,
+  http = http.request,
+  escapeUrl = http.escape,
 }
 
 function batch.raise(class, message)

@@ -36,6 +36,7 @@ bool batch_hold(BatchContext *, int field, void *fetch);
 bool batch_holds(BatchContext *, int field, void *fetch);
 const char *batch_method_name(int method);
 bool sql_lookup(BatchContext *, const char *url, const char *query, const BatchValue *, size_t, BatchValue *rows);
+bool http_call(BatchContext *, const BatchValue *options, BatchValue *answer);
 
 bool decimal_add(const BatchValue *, const BatchValue *, BatchValue *);
 bool decimal_subtract(const BatchValue *, const BatchValue *, BatchValue *);
@@ -52,6 +53,8 @@ bool script_fetch(BatchContext *, int field, BatchValue *);
 bool script_parse(int type, const char *text, size_t size, BatchValue *);
 bool script_days(int year, int month, int day, int64_t *days);
 char *script_format_time(int year, int month, int day, int64_t microseconds, const char *format);
+void script_json_encode(BatchValue *);
+bool script_json_decode(const char *text, size_t size, BatchValue *);
 
 void g_free(void *);
 void g_usleep(unsigned long microseconds);

@@ -9,6 +9,7 @@
 
 #include "common/limits.h"
 #include "worker/artifacts/lua/bridge.h"
+#include "worker/artifacts/lua/near_miss.h"
 
 typedef enum { START, OPEN, READ, POSITION, CLOSE, PROCESS, WRITE, METHOD, ENTRY_COUNT } Entry;
 
@@ -266,6 +267,19 @@ static bool defines(const Script *script, const char *function)
     return defined;
 }
 
+/* The global functions that are written in Lua. The names are lent. */
+static GPtrArray *list_functions(const Script *script)
+{
+    lua_State *state = lua.state;
+    GPtrArray *names = g_ptr_array_new_null_terminated(1, NULL, true);
+    push(script->globals);
+    for (lua_pushnil(state); lua_next(state, -2); lua_pop(state, 1))
+        if (lua_type(state, -2) == LUA_TSTRING && lua_isfunction(state, -1) && !lua_iscfunction(state, -1))
+            g_ptr_array_add(names, (char *)lua_tostring(state, -2));
+    lua_pop(state, 1);
+    return names;
+}
+
 void *script_load(BatchContext *ctx, const ScriptSource *source, BatchArtifact *artifact)
 {
     if (!lua.state)
@@ -277,6 +291,8 @@ void *script_load(BatchContext *ctx, const ScriptSource *source, BatchArtifact *
         destroy(script);
         return NULL;
     }
+    g_autoptr(GPtrArray) functions = list_functions(script);
+    near_miss_warn(ctx, source, (const char *const *)functions->pdata);
     artifact->destroy = destroy;
     artifact->reader = &reader;
     artifact->processor = &processor;

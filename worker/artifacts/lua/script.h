@@ -6,7 +6,8 @@ typedef struct {
     const char *file; /* as errors name it */
     int first_line;   /* of an inline script within the job XML; else 1 */
     BatchBytes text;
-    bool per_item; /* it may be called for every item or chunk, so it is worth tuning the compiler for */
+    const char *element; /* its role: "reader", "listener"... */
+    bool per_item;       /* it may be called for every item or chunk, so it is worth tuning the compiler for */
 } ScriptSource;
 
 /* Runs the script's top level, and returns the `self` for the functions that it puts in `artifact`: every role's table,
