@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from jobxml import chunk, classes, element, processor, properties, ref, step
-from yard import wait_for
+from yard import ROOT, wait_for
 
 PYTHON = f"{sys.executable} -S"
 CSV_OUT = ref("writer", "csvWriter", file="out.csv")
@@ -155,7 +155,8 @@ def test_skips_and_filters_ask_for_no_item_twice(yard):
 @pytest.mark.parametrize("in_place", [False, True])
 @pytest.mark.parametrize("failure", ["""print('{"$error": "later"}')""", "sys.exit(9)"])
 def test_retries_stay_in_step(yard, failure, in_place):
-    body = f"first = n % 33 == 0 and not os.path.exists(str(n)) and open(str(n), 'w')\n {failure} if first else print(line)"
+    first = "n % 33 == 0 and not os.path.exists(str(n)) and open(str(n), 'w')"
+    body = f"{failure} if {first} else print(line)"
     rules = classes("retryable", "batch.command") + in_place * classes("no-rollback", "batch.command")
     yard.job(step(chunk(numbers(yard, 80), python(yard, body), CSV_OUT, rules, item_count=50)))
     run(yard)
@@ -243,3 +244,13 @@ def test_a_writer_that_fails_on_an_item_gets_its_chunk_again(yard):
 def test_a_writer_that_ends_badly_fails_the_step(yard, program, message):
     yard.job(step(chunk(numbers(yard, 3), command("writer", program))))
     assert error_of(run(yard, code=1)) == ("batch.command", f"the command {message}")
+
+
+def test_the_python_example_does_what_its_readme_says(yard):
+    example = ROOT / "examples/python-processor"
+    for name in ("shipping.xml", "shipping.py", "orders.csv"):
+        yard.write(name, (example / name).read_text())
+    assert "tariffs for 3 countries" in yard.log(yard.json("run", "shipping.xml"))
+    assert f"$ cat priced.csv\n{yard.read('priced.csv')}```" in (example / "README.md").read_text()
+    reject = json.loads(yard.read("rejects.jsonl"))
+    assert (reject["line"], reject["class"]) == (5, "shipping.no-tariff")
