@@ -51,8 +51,11 @@ typedef struct {
 /* Passes on the result of a call to the reader, and what it has raised. */
 static inline bool table_outcome(bool succeeded, GError **error)
 {
-    g_autoptr(Fault) fault = succeeded ? NULL : raised_take();
-    return succeeded || fail(error, fault->error_class, "%s", fault->message);
+    if (succeeded)
+        return true;
+    g_autoptr(Fault) fault = raised_take();
+    fail(error, fault->error_class, "%s", fault->message);
+    return false;
 }
 
 static inline void table_free(Table *table)
@@ -113,7 +116,7 @@ static inline bool table_split(Table *table, BatchSplit *split, Arena *arena, GE
     g_autofree BatchShare *earlier = lent.shares = g_memdup2(split->shares, split->count * sizeof *split->shares);
     if (!table_outcome(csv_reader.reader->split(table->instance.self, &table->instance, &lent), error))
         return false;
-    if (!earlier)
+    if (!split->shares)
         split->shares = memset(ARENA_NEW(arena, BatchShare, lent.count), 0, lent.count * sizeof *split->shares);
     split->count = lent.count;
     for (size_t i = 0; i < split->count; i++)

@@ -180,7 +180,7 @@ static char *random_mend(GRand *random, int variety)
     return g_string_free(text, FALSE);
 }
 
-static const struct Trial {
+static const struct Mend {
     const char *path;
     int variety;
     bool unreported; /* some commits reach only the database */
@@ -196,7 +196,7 @@ static const struct Trial {
 };
 
 /* Returns whether the step resumed. */
-static bool fail_mend_and_resume(const struct Trial *trial, GRand *random)
+static bool fail_mend_and_resume(const struct Mend *trial, GRand *random)
 {
     static const char bad[] = "seven,eight\n";
     g_autoptr(GPtrArray) rows = random_rows(random, g_rand_int_range(random, 1, 50), trial->variety);
@@ -229,7 +229,7 @@ static bool fail_mend_and_resume(const struct Trial *trial, GRand *random)
 
 static void check_trial(const void *row)
 {
-    const struct Trial *trial = row;
+    const struct Mend *trial = row;
     int rounds = g_test_thorough() ? 5000 : 400, resumed = 0;
     for (int seed = 0; seed < rounds; seed++) {
         g_test_message("seed %d", seed);
