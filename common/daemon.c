@@ -37,7 +37,7 @@ static GArray *all_options(const Daemon *daemon)
     return all;
 }
 
-static void parse_command_line(const Daemon *daemon, const GOptionEntry *all, int argc, char **argv)
+static void parse_arguments(const Daemon *daemon, const GOptionEntry *all, int argc, char **argv)
 {
     g_autoptr(GString) description = g_string_new(daemon->example);
     g_string_replace(description, "\n", "\n  ", 0);
@@ -56,17 +56,25 @@ static void parse_command_line(const Daemon *daemon, const GOptionEntry *all, in
         program_exit(EXIT_USAGE, "unexpected argument \"%s\"", argv[1]);
 }
 
-const char *daemon_parse_options(const Daemon *daemon, int argc, char **argv)
+/* Returns false if it was only asked for a text, which it has printed. */
+static bool read_command_line(const Daemon *daemon, int argc, char **argv)
 {
     g_autoptr(GArray) options = all_options(daemon);
     const GOptionEntry *all = &g_array_index(options, GOptionEntry, 0);
-    parse_command_line(daemon, all, argc, argv);
-    if (version || manual) {
-        g_autofree char *text = version ? g_strdup_printf("%s %s\n", g_get_prgname(), BATCHYARD_VERSION)
-                                        : manual_of_daemon(daemon->summary, daemon->example, all);
-        g_print("%s", text);
-        exit(EXIT_SUCCESS);
+    parse_arguments(daemon, all, argc, argv);
+    if (version) {
+        g_print("%s %s\n", g_get_prgname(), BATCHYARD_VERSION);
+    } else if (manual) {
+        g_autofree char *page = manual_of_daemon(daemon->summary, daemon->example, all);
+        g_print("%s", page);
     }
+    return !version && !manual;
+}
+
+const char *daemon_parse_options(const Daemon *daemon, int argc, char **argv)
+{
+    if (!read_command_line(daemon, argc, argv))
+        exit(EXIT_SUCCESS);
     program_read_environment(daemon->options);
     program_read_environment(settings);
     if (probe)
