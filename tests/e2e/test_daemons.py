@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+import threading
 from datetime import datetime
 
 import pytest
@@ -81,47 +82,50 @@ def test_a_variable_for_workers_does_not_end_the_coordinator(yard):
 
 
 class Systemd:
-    """The socket on which systemd hears from a service."""
+    """The socket on which systemd hears from a service. A daemon would block if it were not read at once."""
 
-    def __init__(self, yard):
+    def __init__(self, path):
+        self.wrapper = ["env", f"NOTIFY_SOCKET={path}", "WATCHDOG_USEC=400000"]
+        self.heard = []
+        self._path = str(path)
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-        self._socket.bind(str(yard.dir / "notify"))
-        self._socket.settimeout(PATIENCE)
-        self.wrapper = ["env", f"NOTIFY_SOCKET={yard.dir / 'notify'}", "WATCHDOG_USEC=400000"]
+        self._socket.bind(self._path)
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
-    def until(self, message):
-        """What comes before that message."""
-        return list(iter(lambda: self._socket.recv(4096).decode(), message))
+    def _listen(self):
+        while message := self._socket.recv(4096):
+            self.heard.append(message.decode())
 
-    def is_silent(self):
-        self._socket.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            self._socket.recv(1)
-        return True
+    def close(self):
+        """Returns all that it has heard."""
+        self._socket.sendto(b"", self._path)
+        self._listener.join()
+        self._socket.close()
+        return self.heard
 
 
 @pytest.mark.parametrize("name", ["coordinator", "w1"])
 def test_systemd_hears_of_start_life_and_end(yard, name):
-    systemd = Systemd(yard)
+    systemd = Systemd(yard.dir / "notify")
     yard.wrappers[name] = systemd.wrapper
     yard.start_cluster(workers=1)
-    assert systemd.until("READY=1")[0].startswith("STATUS=")
-    systemd.until("WATCHDOG=1")
-    systemd.until("WATCHDOG=1")
+    wait_for(lambda: systemd.heard.count("WATCHDOG=1") >= 2, "the watchdog to be fed")
     yard.daemons[name].terminate()
-    systemd.until("STOPPING=1")
     assert yard.daemons[name].wait(PATIENCE) == 0
+    heard = systemd.close()
+    assert heard[0].startswith("STATUS=") and heard[1] == "READY=1" and heard[-1] == "STOPPING=1"
 
 
 def test_a_coordinator_that_refuses_its_redis_was_never_ready(yard):
     yard.ctl("keygen", "keys")
     yard.start_redis("--appendonly", "no")
     yard.await_log("redis", "Ready to accept")
-    systemd = Systemd(yard)
+    systemd = Systemd(yard.dir / "notify")
     yard.wrappers["coordinator"] = systemd.wrapper
     yard.start_coordinator("coordinator", f"tcp://127.0.0.1:{free_port()}")
     assert yard.daemons["coordinator"].wait(PATIENCE) == 2
-    assert systemd.is_silent()
+    assert systemd.close() == []
 
 
 def test_a_standby_is_ready_while_it_reaches_redis(yard):
