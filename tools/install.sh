@@ -9,9 +9,16 @@ prefix=${3%/}
 target=$2$prefix
 list=share/batchyard/installed-files
 
+# What running the examples leaves in a clone, as patterns for tar. There may be no git to ask.
+left_by_examples() {
+    find examples -name .gitignore -printf '%h\n' | while read -r folder; do
+        sed -E -e '/^(#|$)/d' -e 's,/$,,' -e "s,^/,$folder/,; t" -e "s,.*,$folder/&\\n$folder/*/&," "$folder/.gitignore"
+    done
+}
+
 # The docs link to the examples and to deploy/, so the three stay side by side.
 copy_documents() {
-    sed -e 's|^/|examples/|' -e 's|/$||' examples/.gitignore |
+    left_by_examples |
         tar -c --exclude-from=- --exclude=.gitignore --exclude=__pycache__ --exclude='*.key' --exclude=deploy/debian \
             README.md CHANGELOG.md LICENSE docs examples deploy | tar -x --no-same-owner -C "$1"
 }
