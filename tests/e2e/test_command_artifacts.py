@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from jobxml import chunk, classes, element, processor, properties, ref, step
+from jobxml import chunk, classes, element, lua, processor, properties, ref, step
 from yard import ROOT, wait_for
 
 PYTHON = f"{sys.executable} -S"
@@ -170,7 +170,7 @@ def test_retries_stay_in_step(yard, failure, in_place):
         ("os.write(1, line.encode()) if n < 3 else 0", "flush its output"),
         ("print(line * 2 if n == 3 else line)", "more answers than"),
         ("n == 5 and print('{}') or n == 5 and sum(range(10**6)); print(line)", "more answers than"),
-        ("print('working on it' if n == 3 else line)", "answer number 3, which is in the log, is not JSON"),
+        ("print('working on it' if n == 3 else line)", "answer number 3, which is in the log, cannot be read"),
     ],
 )
 def test_answers_out_of_step_are_neither_skipped_nor_written(yard, body, cause):
@@ -194,6 +194,20 @@ def test_a_processor_that_ends_badly_or_never(yard, program, message):
     failing = command("processor", program, timeout="100ms" if "timeout" in message else "")
     yard.job(step(chunk(numbers(yard, 3), failing, CSV_OUT)))
     assert message in error_of(run(yard, code=1))[1]
+
+
+def test_a_program_that_is_missing_fails_the_step_and_not_each_item(yard):
+    missing = command("processor", "#{jobParameters['program']}")
+    yard.job(step(chunk(numbers(yard, 3), missing, CSV_OUT, classes("skippable", "batch"))))
+    assert "not found\nhint: A substituted value is one word" in error_of(run(yard, "program=cat -u", code=1))[1]
+
+
+@pytest.mark.parametrize("middle", ["", command("processor", "cat")])
+def test_text_that_json_cannot_hold_is_a_bad_item(yard, middle):
+    reader = lua("reader", "local items = {'a', '\\255', 'b'} function readItem() return table.remove(items, 1) end")
+    yard.job(step(chunk(reader, middle, command("writer", "cat >out"), classes("skippable", "batch.data.value"))))
+    run(yard)
+    assert yard.read("out") == '"a"\n"b"\n'
 
 
 def test_a_reader_resumes_only_on_the_same_lines(yard):
@@ -226,6 +240,15 @@ def test_a_writer_gets_every_item_and_is_waited_for(yard, count):
     yard.job(step(chunk(numbers(yard, count), command("writer", "tac >out; echo done"))))
     assert "done" in yard.log(run(yard))
     assert yard.read("out") == "".join(f'{{"n":{n}}}\n' for n in range(count, 0, -1))
+
+
+def test_a_restarted_writer_does_not_wipe_out_what_it_wrote(yard):
+    fail = processor("assert(row.n < 3 or io.open('mended'))")
+    yard.job(step(chunk(numbers(yard, 3), fail, command("writer", "cat >out"), item_count=2)))
+    run(yard, code=1)
+    yard.write("mended", "")
+    assert error_of(yard.run(code=1))[0] == "batch.command"
+    assert yard.read("out") == '{"n":1}\n{"n":2}\n'
 
 
 def test_a_writer_that_fails_on_an_item_gets_its_chunk_again(yard):

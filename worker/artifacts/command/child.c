@@ -25,6 +25,7 @@ enum {
     ITEM_GRACE = 2000,
     TAIL_LINES = 10,
     TAIL_SIZE = 4096,
+    NOT_RUNNABLE = 126,
     NOT_FOUND = 127,
 };
 
@@ -282,14 +283,18 @@ bool child_has_ended(const Child *child)
     return !child->warden;
 }
 
+bool child_was_not_found(const Child *child)
+{
+    return child->status == W_EXITCODE(NOT_RUNNABLE, 0) || child->status == W_EXITCODE(NOT_FOUND, 0);
+}
+
 bool child_fail(const Child *child, const char *when, GError **error)
 {
     g_autofree char *end = program_describe_end(child->status);
     g_autofree char *tail = g_utf8_make_valid(child->tail->str, -1);
-    bool not_found = WIFEXITED(child->status) && WEXITSTATUS(child->status) == NOT_FOUND;
     return fail(error, "batch.command", "the command %s%s%s%s%s", end, when, child->tail_lines == 1 ? ": " : "",
                 tail + (child->tail_lines == 1),
-                not_found && child->has_values
+                child_was_not_found(child) && child->has_values
                     ? "\nhint: A substituted value is one word, so it cannot hold both a program and its arguments."
                     : "");
 }

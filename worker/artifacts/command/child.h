@@ -47,6 +47,9 @@ void child_end_input(Child *child);
 /* For a child that has ended: fails with batch.command unless its exit code was 0. */
 bool child_check_exit(const Child *child, GError **error);
 
+/* For a child that has ended: whether sh could not find or run a program. */
+bool child_was_not_found(const Child *child);
+
 /* Fails with batch.command: how the child ended, then `when`, then the last lines of its stderr. */
 bool child_fail(const Child *child, const char *when, GError **error);
 

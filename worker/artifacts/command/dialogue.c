@@ -26,7 +26,7 @@ struct Dialogue {
     uint64_t asked, answered; /* of this child */
     int starved_looks;
     bool warned;
-    GError *breach; /* how the answers fell out of step */
+    GError *breach; /* how the answers fell out of step, or why there can be none */
 };
 
 Dialogue *dialogue_new(BatchContext *ctx)
@@ -96,13 +96,24 @@ static bool check_not_starved(Dialogue *dialogue)
                 dialogue->answered, dialogue->asked);
 }
 
+/* After a timeout nobody knows which item lacks its answer, so no rule may skip one. */
+static bool wait_a_moment(Dialogue *dialogue, GError **error)
+{
+    GError *cause = NULL;
+    if (child_wait(dialogue->child, &cause))
+        return check_not_starved(dialogue);
+    g_propagate_error(g_str_equal(error_class(cause), BATCH_INTERRUPTED) ? error : &dialogue->breach, cause);
+    return false;
+}
+
 static bool await_answer(Dialogue *dialogue, BatchValue *answer, GError **error)
 {
+    Child *child = dialogue->child;
     BatchBytes line;
     while (!next_line(dialogue, &line)) {
-        if (child_has_ended(dialogue->child))
-            return child_fail(dialogue->child, " before it had answered", error);
-        if (!child_wait(dialogue->child, error) || !check_not_starved(dialogue))
+        if (child_has_ended(child))
+            return child_fail(child, " before it had answered", child_was_not_found(child) ? &dialogue->breach : error);
+        if (!wait_a_moment(dialogue, error))
             return false;
     }
     dialogue->answered++;
@@ -112,7 +123,8 @@ static bool await_answer(Dialogue *dialogue, BatchValue *answer, GError **error)
     /* The line goes to the log whole, where a secret in it is masked. */
     batch_log(dialogue->ctx, "%.*s", (int)line.size, line.data);
     return fail(&dialogue->breach, "batch.command",
-                "the command's answer number %" G_GUINT64_FORMAT ", which is in the log, is not JSON: %.*s" ONE_FOR_ONE,
+                "the command's answer number %" G_GUINT64_FORMAT
+                ", which is in the log, cannot be read: %.*s" ONE_FOR_ONE,
                 dialogue->answered, (int)strcspn(cause->message, "\n"), cause->message);
 }
 
@@ -128,16 +140,22 @@ static bool give_up(Dialogue *dialogue, GError **error)
 
 size_t dialogue_ask(Dialogue *dialogue, const BatchItem *items, size_t count, BatchValue *answers, GError **error)
 {
-    size_t done = 0;
-    if (!dialogue->breach && start(dialogue, error)) {
-        protocol_append(child_input(dialogue->child), items, count);
-        dialogue->asked += count;
-        while (done < count && await_answer(dialogue, &answers[done], error))
-            done++;
+    if (dialogue->breach || !start(dialogue, error)) {
+        give_up(dialogue, error);
+        return 0;
     }
-    if (done == count && check_no_surplus(dialogue))
-        return count;
-    give_up(dialogue, error);
+    GString *input = child_input(dialogue->child);
+    g_autoptr(GError) unsendable = NULL;
+    size_t sent = 0, done = 0;
+    while (sent < count && protocol_append(input, &items[sent].value, &unsendable))
+        sent++;
+    dialogue->asked += sent;
+    while (done < sent && await_answer(dialogue, &answers[done], error))
+        done++;
+    if (done < sent || !check_no_surplus(dialogue))
+        give_up(dialogue, error);
+    else if (unsendable)
+        g_propagate_error(error, g_steal_pointer(&unsendable));
     return dialogue->breach ? 0 : done;
 }
 

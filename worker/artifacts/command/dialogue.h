@@ -10,8 +10,8 @@ Dialogue *dialogue_new(BatchContext *ctx);
 void dialogue_free(Dialogue *dialogue);
 
 /* Sends all the items at once, and returns how many have answers, which are in chunk memory. If that is fewer, the
- * error is that of the next item, and the program will be started anew. Once the answers have been out of step, every
- * call fails. */
+ * error is that of the next item, and a program that has ended will be started anew. Once the answers have been out of
+ * step, every call fails. */
 size_t dialogue_ask(Dialogue *dialogue, const BatchItem *items, size_t count, BatchValue *answers, GError **error);
 
 /* Makes sure that no answer is still to come. After the `last` items, the program must end well. */

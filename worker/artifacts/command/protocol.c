@@ -2,14 +2,24 @@
 
 #include <string.h>
 
+#include "common/error.h"
+
 #define BOM "\xEF\xBB\xBF"
 
-void protocol_append(GString *out, const BatchItem *items, size_t count)
+bool protocol_append(GString *out, const BatchValue *item, GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
-        json_append(out, &items[i].value, false);
+    size_t start = out->len;
+    if (json_append(out, item, false)) {
         g_string_append_c(out, '\n');
+        return true;
     }
+    g_string_truncate(out, start);
+    return fail(error, "batch.data.value", "the item has bytes that are not UTF-8, which JSON cannot hold");
+}
+
+static BatchValue *record_in_chunk(void *ctx, const BatchSchema *schema, BatchValue *record)
+{
+    return batch_record(ctx, schema, record);
 }
 
 static void *alloc_in_chunk(void *ctx, size_t size)
@@ -19,7 +29,7 @@ static void *alloc_in_chunk(void *ctx, size_t size)
 
 JsonParser *protocol_parser_new(BatchContext *ctx)
 {
-    return json_parser_new(&(JsonOptions){.alloc = alloc_in_chunk, .owner = ctx});
+    return json_parser_new(&(JsonOptions){.alloc = alloc_in_chunk, .make_record = record_in_chunk, .owner = ctx});
 }
 
 bool protocol_is_blank(BatchBytes line)

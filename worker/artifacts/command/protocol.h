@@ -3,7 +3,8 @@
 #include "common/json.h"
 #include "worker/artifacts/batchyard.h"
 
-void protocol_append(GString *out, const BatchItem *items, size_t count);
+/* Fails with batch.data.value, and appends nothing, if JSON cannot hold the item. `error` may be NULL. */
+bool protocol_append(GString *out, const BatchValue *item, GError **error);
 
 /* Its values are in chunk memory. */
 JsonParser *protocol_parser_new(BatchContext *ctx);

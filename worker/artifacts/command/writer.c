@@ -21,16 +21,36 @@ static bool open_writer(void *self, BatchContext *ctx, const BatchValue *positio
     return true;
 }
 
+/* Run again as it is, "cat > out" would wipe out what is committed. So sh is told to overwrite no file. */
 static bool start(Writer *writer, BatchContext *ctx, GError **error)
 {
     if (writer->child)
         return true;
     if (writer->written)
-        batch_log(ctx, "the command starts again, and does not get the %" G_GINT64_FORMAT " items that it had before",
+        batch_log(ctx,
+                  "the command starts again, after the %" G_GINT64_FORMAT
+                  " items that it had; \">\" may not overwrite a file now, so add to one with \">>\"",
                   writer->written);
+    g_autofree char *text = g_strconcat(writer->written ? "set -C; " : "", writer->script.text, NULL);
     writer->has_run = true;
-    writer->child = child_start(ctx, &writer->script, CHILD_FED, error);
+    writer->child = child_start(ctx, &(ShellScript){text, writer->script.values}, CHILD_FED, error);
     return writer->child != NULL;
+}
+
+/* Returns false if an item is bad and may not be skipped. Nothing has been handed over then. */
+static bool encode(Writer *writer, BatchContext *ctx, const BatchItem *items, size_t count, int64_t *encoded)
+{
+    GString *input = child_input(writer->child);
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GError) error = NULL;
+        if (protocol_append(input, &items[i].value, &error)) {
+            ++*encoded;
+        } else if (!builtin_fail(ctx, error) && !batch_refuse(ctx, i)) {
+            g_string_truncate(input, 0);
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool hand_over(Child *child, GError **error)
@@ -48,12 +68,14 @@ static bool write_items(void *self, BatchContext *ctx, const BatchItem *items, s
     g_autoptr(GError) error = NULL;
     if (!start(writer, ctx, &error))
         return builtin_fail(ctx, error);
-    protocol_append(child_input(writer->child), items, count);
+    int64_t encoded = 0;
+    if (!encode(writer, ctx, items, count, &encoded))
+        return false;
     if (!hand_over(writer->child, &error)) {
         g_clear_pointer(&writer->child, child_free);
         return builtin_fail(ctx, error);
     }
-    writer->written += (int64_t)count;
+    writer->written += encoded;
     return true;
 }
 

@@ -28,11 +28,13 @@ char *script_format_time(int year, int month, int day, int64_t microseconds, con
     return g_date_time_format(time, format);
 }
 
-void script_json_encode(BatchValue *value)
+bool script_json_encode(BatchValue *value)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    json_append(text, value, false);
+    if (!json_append(text, value, false))
+        return batch_fail(script_call.ctx, "batch.data.value", "JSON cannot hold bytes that are not UTF-8");
     *value = batch_text(memcpy(batch_alloc(script_call.ctx, text->len), text->str, text->len), text->len);
+    return true;
 }
 
 bool script_json_decode(const char *text, size_t size, BatchValue *value)

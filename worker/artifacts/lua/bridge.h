@@ -30,7 +30,7 @@ bool script_days(int year, int month, int day, int64_t *days);
 char *script_format_time(int year, int month, int day, int64_t microseconds, const char *format);
 
 /* Replaces the value with its JSON, in chunk memory. */
-void script_json_encode(BatchValue *value);
+bool script_json_encode(BatchValue *value);
 
 /* Objects become maps, so that a script may ask for a name that one lacks. The value lasts until the next call. */
 bool script_json_decode(const char *text, size_t size, BatchValue *value);

@@ -12,7 +12,7 @@ function json.encode(data)
   C.batch_mark(call.ctx)
   local slot = value.allocate(1)
   value.encode(slot, data, "what is encoded")
-  C.script_json_encode(slot)
+  if not C.script_json_encode(slot) then errors.fail_as_engine() end
   return (value.take(slot))
 end
 

@@ -53,7 +53,7 @@ bool script_fetch(BatchContext *, int field, BatchValue *);
 bool script_parse(int type, const char *text, size_t size, BatchValue *);
 bool script_days(int year, int month, int day, int64_t *days);
 char *script_format_time(int year, int month, int day, int64_t microseconds, const char *format);
-void script_json_encode(BatchValue *);
+bool script_json_encode(BatchValue *);
 bool script_json_decode(const char *text, size_t size, BatchValue *);
 
 void g_free(void *);
