@@ -27,13 +27,13 @@ static bool read_signed(const FieldRules *rules, const Column *column, BatchByte
 {
     bool number = column->type == BATCH_INT || column->type == BATCH_DECIMAL || column->type == BATCH_FLOAT;
     char first = text.data[0], last = text.data[text.size - 1];
-    bool after = last == '+' || last == '-',
-         apart = (first == '+' || first == '-') && text.size > 1 && text.data[1] == ' ';
+    bool after = last == '+' || last == '-';
+    bool apart = (first == '+' || first == '-') && text.size > 1 && text.data[1] == ' ';
     if (!number || text.size == 1 || after == apart)
         return field_parse(column, &rules->notation, text, value, error);
     BatchBytes digits = trim((BatchBytes){text.data + apart, text.size - 1});
     g_autofree char *usual = g_malloc(digits.size + 1);
-    usual[0] = apart ? first : last;
+    usual[0] = (char)(apart ? first : last);
     memcpy(usual + 1, digits.data, digits.size);
     return field_parse(column, &rules->notation, (BatchBytes){usual, digits.size + 1}, value, error);
 }
@@ -63,10 +63,11 @@ FIELD_INLINE bool read_text(const FieldRules *rules, const Column *column, Batch
         *value = decimal_make(value->as.integer, column->places);
         return true;
     }
-    return (column->type == BATCH_INT
-                ? field_quick_int(text, value)
-                : column->type == BATCH_DECIMAL && field_quick_decimal(&rules->notation, text, value)) ||
-           read_signed(rules, column, text, value, error);
+    if (column->type == BATCH_INT && field_quick_int(text, value))
+        return true;
+    if (column->type == BATCH_DECIMAL && field_quick_decimal(&rules->notation, text, value))
+        return true;
+    return read_signed(rules, column, text, value, error);
 }
 
 static bool read_stored(FieldRules *rules, Input *input, const Column *column, BatchBytes field, BatchValue *value,
