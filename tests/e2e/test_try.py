@@ -66,6 +66,7 @@ def test_cells_hide_nothing_and_wide_items_become_json_lines(yard):
 WRITERS = {
     "file": ref("writer", "csvWriter", file="new/out.csv"),
     "table": ref("writer", "sqlWriter", url="sqlite:out.db", table="t", create="true"),
+    "command": ref("writer", "commandWriter", command="touch trace"),
     "script": lua("writer", LEAVE_A_TRACE),
 }
 
@@ -85,6 +86,14 @@ def test_nothing_that_has_effects_runs(yard, writer):
     )
     first, second = tried(yard)
     assert (first["outcome"], second["outcome"], len(second["items"])) == ("NOT_TRIED", "TRIED", 10)
+
+
+def test_a_download_is_left_out(yard):
+    urls = lua("reader", "function readItem() return 'http://127.0.0.1:1/a' end")
+    yard.job(step(chunk(urls, ref("processor", "downloadProcessor", directory="got"), ref("writer", "logWriter"))))
+    [found] = tried(yard, "--limit", 1)
+    assert found["items"] == ["http://127.0.0.1:1/a"]
+    assert "downloadProcessor" in found["notes"][0]
 
 
 def test_skips_and_errors_are_those_of_a_run(yard):
