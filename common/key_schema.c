@@ -12,22 +12,20 @@ typedef struct {
 
 static int compare_keys(const void *left, const void *right)
 {
-    const BatchValue *a = *(const BatchValue *const *)left, *b = *(const BatchValue *const *)right;
+    const BatchValue *a = *(const void *const *)left, *b = *(const void *const *)right;
     return a->length != b->length ? (a->length < b->length ? -1 : 1) : memcmp(a->as.text, b->as.text, a->length);
 }
 
 /* Sorts, since the sender chooses the keys, and could make their hashes collide. */
 const BatchValue *key_repeated(const BatchValue *pairs, size_t count)
 {
-    if (count < 2)
-        return NULL;
-    g_autofree const BatchValue **keys = g_new(const BatchValue *, count);
+    g_autoptr(GPtrArray) keys = g_ptr_array_sized_new((guint)count);
     for (size_t i = 0; i < count; i++)
-        keys[i] = &pairs[2 * i];
-    qsort((void *)keys, count, sizeof *keys, compare_keys);
+        g_ptr_array_add(keys, (void *)&pairs[2 * i]);
+    g_ptr_array_sort(keys, compare_keys);
     for (size_t i = 1; i < count; i++)
-        if (compare_keys((const void *)&keys[i - 1], (const void *)&keys[i]) == 0)
-            return keys[i];
+        if (compare_keys(&keys->pdata[i - 1], &keys->pdata[i]) == 0)
+            return keys->pdata[i];
     return NULL;
 }
 

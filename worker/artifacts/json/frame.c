@@ -172,7 +172,7 @@ static bool take(Input *input, char token, GError **error)
 /* `value` is in the arena. */
 static bool take_value(Input *input, Arena *arena, BatchValue *value, GError **error)
 {
-    BatchBytes text;
+    BatchBytes text = {0};
     if (!pass_to_token(input, wrapper, error) || !find_value(input, &text, error))
         return false;
     g_autoptr(GError) cause = NULL;

@@ -297,8 +297,10 @@ bool xml_frame_open(XmlFrame *frame, const char *element, bool must_match, Input
         return false;
     if (input->next == input->end)
         return true;
-    if (!pass_others(&walk, input, &root, error) || (!root.end && !document_fail_cut("its root element", error)))
+    if (!pass_others(&walk, input, &root, error))
         return false;
+    if (!root.end)
+        return document_fail_cut("its root element", error);
     frame->root = g_strndup(root.name.data, root.name.size);
     if (root.kind == XML_TAG_END || !root_is_record(root, element, input->end)) {
         if (!pass_tag(&walk, input, root, error) || (!element && !infer_element(frame, &walk, input, error)) ||
