@@ -1,5 +1,6 @@
 #include "worker/executor/remedy.h"
 
+#include "common/fault.h"
 #include "common/value.h"
 #include "common/view.h"
 
@@ -15,7 +16,7 @@ static const struct {
                          offsetof(Metrics, write_skip_count)},
 };
 
-enum { LONGEST_BACK_OFF = 5 * 60 * 1000 };
+enum { LONGEST_BACK_OFF = 5 * 60 * 1000, MOST_REJECTS_REPORTED = 10 };
 
 BatchValue items_as_list(Session *session, const BatchItem *items, size_t count)
 {
@@ -80,6 +81,9 @@ static Remedy skip(Remedies *remedies, const Mishap *mishap)
         batch_log(NULL, "skipped %zu items: %.*s (%s)", mishap->count, first_line, fault->message, fault->error_class);
     else
         batch_log(NULL, "skipped: %.*s (%s)", first_line, fault->message, fault->error_class);
+    Report *report = remedies->session->report;
+    faults_push(&report->rejects, &report->n_rejects, fault_as_reject(fault, remedies->session->task->inputs),
+                MOST_REJECTS_REPORTED);
     return notify(remedies, operations[mishap->operation].on_skip, mishap) ? REMEDY_SKIP : REMEDY_NONE;
 }
 
