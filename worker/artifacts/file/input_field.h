@@ -74,7 +74,7 @@ FIELD_INLINE bool field_quick_decimal(const Notation *notation, BatchBytes text,
     uint64_t differences = low ^ EACH_BYTE(notation->decimal_separator ? notation->decimal_separator : '.');
     uint64_t points = ~(((differences & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | differences) & EACH_BYTE(0x80);
     size_t after_point = points ? (size_t)__builtin_clzll(points) / 8 : SIZE_MAX;
-    if (after_point < text.size) {
+    if (points && after_point < text.size) {
         places = after_point;
         if (places == 0 || (places == 3 && notation->point_may_group))
             return false;
