@@ -215,8 +215,11 @@ static void list_executions(Redis *redis, const Request *request, Response *list
 static void list_instances(Redis *redis, const Request *request, Response *listing)
 {
     Page page = page_of(request);
-    redis_send(redis, "ZREVRANGE " KEY("instances:%s") " " ID " " ID, request->name ? request->name : "", page.first,
-               page.last);
+    if (request->has_instance_id)
+        redis_send(redis, "ZRANGEBYSCORE " KEY("instances:") " " ID " " ID, request->instance_id, request->instance_id);
+    else
+        redis_send(redis, "ZREVRANGE " KEY("instances:%s") " " ID " " ID, request->name ? request->name : "",
+                   page.first, page.last);
     g_autoptr(redisReply) ids = redis_receive(redis);
     for (size_t i = 0; i < ids->elements; i++)
         redis_send(redis, "GET " KEY("instance:%s"), ids->element[i]->str);

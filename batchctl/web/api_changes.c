@@ -5,7 +5,6 @@
 #include "batchctl/launch.h"
 #include "batchctl/upkeep.h"
 #include "batchctl/web/routes.h"
-#include "common/view.h"
 
 enum { HTTP_CREATED = 201 };
 
@@ -37,7 +36,7 @@ bool api_launch(ApiCall *call, GError **error)
 bool api_restart(ApiCall *call, GError **error)
 {
     uint64_t id = 0;
-    if (!call_execution_id(call, &id, error))
+    if (!call_id(call, &id, error))
         return false;
     g_autoptr(Launch) source = job_source_recall(call->invocation, id, error);
     if (!source)
@@ -49,7 +48,7 @@ bool api_restart(ApiCall *call, GError **error)
 static bool change_execution(ApiCall *call, Request__Verb verb, GError **error)
 {
     Request request = request_of(verb, 0);
-    return call_execution_id(call, &request.execution_id, error) && call_flag(call, "force", &request.force, error) &&
+    return call_id(call, &request.execution_id, error) && call_flag(call, "force", &request.force, error) &&
            call_relay(call, &request, "execution", error);
 }
 
@@ -68,8 +67,7 @@ bool api_drain(ApiCall *call, GError **error)
     Request request = request_of(REQUEST__VERB__DRAIN, 0);
     request.name = call->subject;
     g_autoptr(Response) response = invocation_ask(call->invocation, &request, error);
-    return response &&
-           exchange_answer_json(call->exchange, view_of_message(&call->exchange->arena, response->workers[0]));
+    return response && call_answer_with_one(call, response->workers[0]);
 }
 
 bool api_purge(ApiCall *call, GError **error)

@@ -16,7 +16,7 @@ static atomic_int waits;
 static bool relay(ApiCall *call, Request__Verb verb, const char *field, GError **error)
 {
     Request request = request_of(verb, 0);
-    return call_execution_id(call, &request.execution_id, error) && call_flag(call, "brief", &request.brief, error) &&
+    return call_id(call, &request.execution_id, error) && call_flag(call, "brief", &request.brief, error) &&
            call_relay(call, &request, field, error);
 }
 
@@ -39,8 +39,7 @@ bool api_logs(ApiCall *call, GError **error)
 {
     Request request = request_of(REQUEST__VERB__LOGS, 0);
     uint64_t limit = LONGEST_LOG_PAGE;
-    if (!call_execution_id(call, &request.execution_id, error) ||
-        !call_count(call, "limit", LONGEST_LOG_PAGE, &limit, error) ||
+    if (!call_id(call, &request.execution_id, error) || !call_count(call, "limit", LONGEST_LOG_PAGE, &limit, error) ||
         !call_count(call, "offset", INT32_MAX, &request.offset, error))
         return false;
     request.limit = (uint32_t)MAX(limit, 1); /* to the coordinator, 0 means all */
@@ -83,7 +82,7 @@ bool api_wait(ApiCall *call, GError **error)
     uint64_t id = 0;
     char *typed = NULL;
     Millis timeout = INT64_MAX;
-    if (!call_execution_id(call, &id, error) || !call_text(call, "timeout", &typed, error) ||
+    if (!call_id(call, &id, error) || !call_text(call, "timeout", &typed, error) ||
         (typed && !duration_parse(typed, &timeout, error)))
         return false;
     bool answered =

@@ -1,7 +1,6 @@
 /* The routes that look at one job. */
 #include "batchctl/web/routes.h"
 #include "common/refusals.h"
-#include "common/view.h"
 
 static Response *ask_about_job(const ApiCall *call, Request__Verb verb, GError **error)
 {
@@ -15,14 +14,13 @@ bool api_job(ApiCall *call, GError **error)
     g_autoptr(Response) response = ask_about_job(call, REQUEST__VERB__JOBS, error);
     if (response && !response->n_jobs)
         return fail(error, ERROR_UNKNOWN, "no job \"%s\" has been launched or deployed", call->subject);
-    return response && exchange_answer_json(call->exchange, view_of_message(&call->exchange->arena, response->jobs[0]));
+    return response && call_answer_with_one(call, response->jobs[0]);
 }
 
 bool api_parameters(ApiCall *call, GError **error)
 {
     g_autoptr(Response) response = ask_about_job(call, REQUEST__VERB__OUTLINE, error);
-    return response && exchange_answer_json(call->exchange,
-                                            view_of_member(&call->exchange->arena, response->outline, "parameters"));
+    return response && call_answer_with(call, response->outline, "parameters");
 }
 
 bool api_job_outline(ApiCall *call, GError **error)

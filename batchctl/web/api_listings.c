@@ -44,6 +44,18 @@ bool api_instances(ApiCall *call, GError **error)
     return list(call, REQUEST__VERB__INSTANCES, "instances", error);
 }
 
+bool api_instance(ApiCall *call, GError **error)
+{
+    Request request = request_of(REQUEST__VERB__INSTANCES, 0);
+    request.has_instance_id = true;
+    if (!call_id(call, &request.instance_id, error))
+        return false;
+    g_autoptr(Response) response = invocation_ask(call->invocation, &request, error);
+    if (response && !response->n_instances)
+        return fail(error, ERROR_UNKNOWN, "there is no instance %s", call->subject);
+    return response && call_answer_with_one(call, response->instances[0]);
+}
+
 bool api_executions(ApiCall *call, GError **error)
 {
     return list(call, REQUEST__VERB__EXECUTIONS, "executions", error);

@@ -141,15 +141,20 @@ bool call_assignments(const ApiCall *call, const char *name, char ***assignments
     return true;
 }
 
-bool call_execution_id(const ApiCall *call, uint64_t *id, GError **error)
+bool call_id(const ApiCall *call, uint64_t *id, GError **error)
 {
     return g_ascii_string_to_unsigned(call->subject, 10, 1, INT64_MAX, id, NULL) ||
-           fail(error, ERROR_UNKNOWN, "there is no execution \"%.100s\"", call->subject);
+           fail(error, ERROR_UNKNOWN, "nothing has the id \"%.100s\"", call->subject);
 }
 
-bool call_answer_with(ApiCall *call, const Response *response, const char *field)
+bool call_answer_with(ApiCall *call, const void *message, const char *field)
 {
-    return exchange_answer_json(call->exchange, view_of_member(&call->exchange->arena, response, field));
+    return exchange_answer_json(call->exchange, view_of_member(&call->exchange->arena, message, field));
+}
+
+bool call_answer_with_one(ApiCall *call, const void *message)
+{
+    return exchange_answer_json(call->exchange, view_of_message(&call->exchange->arena, message));
 }
 
 bool call_relay(ApiCall *call, Request *request, const char *field, GError **error)

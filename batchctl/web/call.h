@@ -23,11 +23,12 @@ bool call_count(const ApiCall *call, const char *name, uint64_t most, uint64_t *
 bool call_texts(const ApiCall *call, const char *name, char ***texts, GError **error);
 bool call_assignments(const ApiCall *call, const char *name, char ***assignments, GError **error);
 
-/* Reads the subject as an execution's id. */
-bool call_execution_id(const ApiCall *call, uint64_t *id, GError **error);
+/* Reads the subject as an id. */
+bool call_id(const ApiCall *call, uint64_t *id, GError **error);
 
-/* Answers with that field of the coordinator's response, as --json shows it. Always returns true. */
-bool call_answer_with(ApiCall *call, const Response *response, const char *field);
+/* These answer with a field of a message, or a whole one, as --json shows it. They always return true. */
+bool call_answer_with(ApiCall *call, const void *message, const char *field);
+bool call_answer_with_one(ApiCall *call, const void *message);
 
-/* Asks first. */
+/* Asks the coordinator, and answers with that field of its response. */
 bool call_relay(ApiCall *call, Request *request, const char *field, GError **error);

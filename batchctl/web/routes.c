@@ -12,6 +12,7 @@ static const Route routes[] = {
     {"GET", "/api/jobs/{name}/executions", api_executions, "status limit offset"},
     {"POST", "/api/jobs/{name}/executions", api_launch, "parameters settings new next"},
     {"GET", "/api/instances", api_instances, "job limit offset"},
+    {"GET", "/api/instances/{id}", api_instance, ""},
     {"GET", "/api/executions", api_executions, "job status limit offset"},
     {"GET", "/api/executions/{id}", api_status, "brief"},
     {"GET", "/api/executions/{id}/wait", api_wait, "timeout"},

@@ -15,7 +15,8 @@ typedef struct {
 const Route *route_find(Exchange *exchange, char **subject, GError **error);
 
 /* api_listings.c */
-ApiFunction api_jobs, api_instances, api_executions, api_workers, api_overview, api_artifacts, api_session;
+ApiFunction api_jobs, api_instances, api_instance, api_executions, api_workers, api_overview, api_artifacts,
+    api_session;
 
 /* api_jobs.c */
 ApiFunction api_job, api_parameters, api_job_outline, api_job_graph;

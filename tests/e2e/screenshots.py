@@ -108,6 +108,11 @@ def save_all(browser, pages, folder):
             browser.prefer(theme)
             for size, width in (("wide", 1280), ("narrow", 390)):
                 save(browser, folder / f"{name}-{theme}-{size}.png", width)
+        if name == "stopped":
+            browser.click("Restart with changes…")
+            save(browser, folder / "dialog-dark-narrow.png", 390, 800)
+            browser.prefer("light")
+            save(browser, folder / "dialog-light-wide.png", 1280, 800)
 
 
 def save_running(browser, web, path):
@@ -115,7 +120,7 @@ def save_running(browser, web, path):
     wait_for(lambda: any(s["partitionsCompleted"] > 25 for s in web.get(f"/api/executions/{running}")["steps"]))
     browser.prefer("light")
     browser.go(f"/executions/{running}", f"#{running}")
-    save(browser, path, 1200, 1030)
+    save(browser, path, 1200, 1040)
 
 
 def main():

@@ -37,21 +37,23 @@ export class TimeAxis {
    * @param {number} from
    * @param {number} to
    * @param {number} width
+   * @param {number} left the room for labels
    */
-  constructor(from, to, width) {
+  constructor(from, to, width, left = MARGIN.left) {
+    this.left = left;
     this.from = from;
     this.to = to;
-    this.scale = Math.max(width - MARGIN.left - MARGIN.right, 1) / (to - from);
+    this.scale = Math.max(width - left - MARGIN.right, 1) / (to - from);
   }
 
   /** @param {number} time */
   x(time) {
-    return MARGIN.left + (Math.min(Math.max(time, this.from), this.to) - this.from) * this.scale;
+    return this.left + (Math.min(Math.max(time, this.from), this.to) - this.from) * this.scale;
   }
 
   /** @param {number} x */
   timeAt(x) {
-    return this.from + (x - MARGIN.left) / this.scale;
+    return this.from + (x - this.left) / this.scale;
   }
 
   /** @param {number} bottom of the plot */

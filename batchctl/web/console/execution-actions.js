@@ -79,12 +79,13 @@ export function executionActions(execution, outline, onRefusal) {
     // The second click of a double click would fall on whichever button has taken this one's place.
     html("button", { class: kind, onclick: (/** @type {MouseEvent} */ event) => event.detail < 2 && act() }, label);
   const status = execution.batchStatus;
-  if (status === "STARTING" || status === "STARTED") return button("Stop", () => change(execution, "stop").catch(onRefusal));
+  const atOnce = (/** @type {string} */ verb) => () => change(execution, verb).catch(onRefusal);
+  if (status === "STARTING" || status === "STARTED") return button("Stop", atOnce("stop"));
   if (status === "STOPPING") return button("Force stop…", () => askToForce(execution));
   if (status !== "FAILED" && status !== "STOPPED") return null;
   return [
     button("Abandon…", () => askToAbandon(execution)),
     execution.restartable && outline && button("Restart with changes…", () => askToRestart(execution, outline)),
-    execution.restartable && button("Restart", () => change(execution, "restart").catch(onRefusal), "primary"),
+    execution.restartable && button("Restart", atOnce("restart"), "primary"),
   ];
 }

@@ -14,12 +14,22 @@ function total({ steps }, pick) {
   return steps.reduce((sum, step) => sum + pick(step.metrics), 0);
 }
 
-/** @param {Execution} execution */
-export function origin(execution) {
+/**
+ * @param {Execution} execution
+ * @param {Instance} instance
+ */
+export function origin(execution, { executionIds }) {
+  /** @type {(words: string, distance: number) => Content} */
+  const neighbour = (words, distance) => {
+    const id = executionIds[executionIds.indexOf(execution.executionId) + distance];
+    return id ? [words, html("a", { href: `#/executions/${id}` }, `#${id}`)] : null;
+  };
   const { instanceId, createTime, launchedBy, skippedSteps, rerunSteps, exitStatus, batchStatus } = execution;
   const facts = [
-    ["Launched ", moment(createTime), launchedBy && ` by ${launchedBy}`],
+    [moment(createTime), launchedBy && `, by ${launchedBy}`],
     `Instance ${instanceId}`,
+    neighbour("Restart of ", -1),
+    neighbour("Restarted as ", 1),
     exitStatus && exitStatus !== batchStatus && `Exit status ${exitStatus}`,
     skippedSteps.length > 0 && `Skips ${skippedSteps.join(", ")}`,
     rerunSteps.length > 0 && `Runs ${rerunSteps.join(", ")} again`,
@@ -74,10 +84,11 @@ export function troubles(execution) {
     ),
   );
   const { waitingFor } = execution;
+  const more = faults.length - MOST_FAULTS;
   return [
     waitingFor && html("div", { class: "callout", "data-status": "STOPPED" }, `Waiting for ${waitingFor}.`),
     shown,
-    faults.length > MOST_FAULTS && html("p", { class: "hint" }, `And ${counted(faults.length - MOST_FAULTS, "more error")}.`),
+    more > 0 && html("p", { class: "hint" }, `And ${counted(more, "more error")}.`),
   ];
 }
 
@@ -94,6 +105,11 @@ function outcomeOf({ batchStatus, exitStatus }) {
   return [badge(batchStatus), exitStatus && exitStatus !== batchStatus && html("span", { class: "tag" }, exitStatus)];
 }
 
+/** @param {Step} step */
+function partitionsOf({ partitionsCompleted, partitionCount }) {
+  return partitionCount ? `${count(partitionsCompleted)} of ${count(partitionCount)}` : "–";
+}
+
 /** @param {Step[]} steps */
 export function stepTable(steps) {
   if (steps.length === 0) return null;
@@ -101,7 +117,7 @@ export function stepTable(steps) {
     ["Step", ({ stepName }) => html("span", { class: "name" }, stepName), "lead"],
     ["Status", outcomeOf, "lead"],
     ["Progress", progressOf],
-    ["Partitions", (s) => (s.partitionCount ? `${count(s.partitionsCompleted)} of ${count(s.partitionCount)}` : "–"), "number"],
+    ["Partitions", partitionsOf, "number"],
     ["Read", ({ metrics }) => count(metrics.readCount), "number"],
     ["Written", ({ metrics }) => count(metrics.writeCount), "number"],
     ["Skipped", ({ metrics }) => count(skips(metrics)), "number"],

@@ -12,6 +12,7 @@
 
 export const PADDING = 10;
 const SPACING = 14;
+const CHANNEL = 38;
 
 /** @param {number[]} numbers */
 const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, number), 0);
@@ -90,15 +91,35 @@ function sequence(boxes, measures) {
   for (const box of boxes) columns[rankOf(box)].push(box);
   const gap = links.some(({ label }) => label) ? measures.labelGap : measures.gap;
   const { extents, size } = place(columns, gap);
+  const reach = columns.map((column) => (size.across + breadthOf(column)) / 2);
+  /** @type {(first: number, last: number) => number} */
+  const channelPast = (first, last) => {
+    const side = largest(reach.slice(first, last + 1)) + CHANNEL;
+    reach.fill(side, first, last + 1);
+    size.across = Math.max(size.across, side + PADDING);
+    return side;
+  };
   const edges = links.map(({ from, to, label }) => {
     const start = { along: from.at.along + from.size.along, across: from.at.across + from.size.across / 2 };
     const end = { along: to.at.along, across: to.at.across + to.size.across / 2 };
-    const [out, back] = [extents[rankOf(from)].end + PADDING, end.along - SPACING];
-    const side = rankOf(to) === rankOf(from) + 1 ? end.across : (size.across += SPACING + 4) - 2;
+    const [out, back] = [extents[rankOf(from)].end + SPACING, end.along - SPACING];
+    const [a, b] = [rankOf(from), rankOf(to)];
+    const side = b === a + 1 ? end.across : b > a ? channelPast(a + 1, b - 1) : channelPast(b, a);
     const corners = [[out, start.across], [out, side], [back, side], [back, end.across]];
     return { label, points: [start, ...corners.map(([along, across]) => ({ along, across })), end] };
   });
   return { size, boxes, edges };
+}
+
+/**
+ * The flows of a split, side by side and as long as the longest.
+ * @param {Box[]} boxes
+ * @returns {Layout}
+ */
+function abreast(boxes) {
+  const { size } = place([boxes], 0);
+  for (const box of boxes) box.size.along = size.along;
+  return { size, boxes, edges: [] };
 }
 
 /**
@@ -115,8 +136,7 @@ export function layOut(elements, measures) {
     const at = { along: 0, across: 0 };
     const held = (children.get(element.id) ?? []).map(boxOf);
     if (held.length === 0) return { element, at, size: measures.sizeOf(element), inside: null };
-    const inside =
-      element.kind === "split" ? { size: place([held], 0).size, boxes: held, edges: [] } : sequence(held, measures);
+    const inside = element.kind === "split" ? abreast(held) : sequence(held, measures);
     const along = measures.lead.along + inside.size.along + PADDING;
     return { element, at, inside, size: { along, across: measures.lead.across + inside.size.across + PADDING } };
   };

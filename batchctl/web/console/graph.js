@@ -6,27 +6,39 @@ import { statusIcon } from "./parts.js";
 import { STATUS_WORDS, clipped } from "./words.js";
 
 /** @typedef {import("./graph-layout.js").Pair} Pair */
-/** @typedef {{plane: (pair: Pair) => [x: number, y: number], steps: Map<string, Step>, skipped: string[]}} Scene */
+
+/**
+ * @typedef {object} Scene
+ * @property {(pair: Pair) => [x: number, y: number]} plane
+ * @property {boolean} slim each artifact has a line of its own
+ * @property {Map<string, Step>} steps
+ * @property {string[]} skipped
+ */
 
 const LINE = 16;
 const TITLE_ROOM = 26;
 const MARGIN = 18;
-const LETTER = 6.2;
+const LETTER = 6.2; // its usual width
 
 /**
  * What an element runs, and those of its transitions that no edge can show.
  * @param {JobElement} element
+ * @param {boolean} slim
  */
-function linesOf({ kind, artifacts, transitions }) {
+function linesOf({ kind, artifacts, transitions }, slim) {
   const ways = transitions
     .filter(({ to }) => to === null || to.includes("#{"))
     .map((way) => `${way.to ? `to ${way.to}` : way.kind}${way.on ? ` on ${way.on}` : ""}`);
-  return [artifacts.join(" → ") || kind, ...ways].map((line) => clipped(line, 44));
+  const work = artifacts.join(slim ? "\n→ " : " → ") || kind;
+  return [...work.split("\n"), ...ways].map((line) => clipped(line, 44));
 }
 
-/** @param {JobElement} element */
-function sizeOf(element) {
-  const lines = linesOf(element);
+/**
+ * @param {JobElement} element
+ * @param {boolean} slim
+ */
+function sizeOf(element, slim) {
+  const lines = linesOf(element, slim);
   const letters = Math.max(1.25 * clipped(element.id, 30).length + 4, ...lines.map((line) => line.length));
   return [Math.max(Math.round(letters * LETTER) + 28, 124), 40 + LINE * lines.length];
 }
@@ -36,7 +48,7 @@ function sizeOf(element) {
  * @param {number[]} size
  * @param {Scene} scene
  */
-function drawNode(element, [width, height], { steps, skipped }) {
+function drawNode(element, [width, height], { steps, skipped, slim }) {
   const step = steps.get(element.id);
   const state = step ? STATUS_WORDS[step.batchStatus] : skipped.includes(element.id) ? "Skipped" : "Not run";
   const frame = { width, height, rx: element.kind === "decision" ? 22 : 8 };
@@ -48,7 +60,7 @@ function drawNode(element, [width, height], { steps, skipped }) {
     element.partitioned && svg("rect", { ...frame, x: 4, y: 4 }),
     svg("rect", frame),
     svg("text", { x: 14, y: 23, class: state === "Skipped" ? "title struck" : "title" }, clipped(element.id, 30)),
-    linesOf(element).map((line, index) => svg("text", { x: 14, y: 41 + LINE * index }, line)),
+    linesOf(element, slim).map((line, index) => svg("text", { x: 14, y: 41 + LINE * index }, line)),
     step && statusIcon(step.batchStatus, { x: width - 25, y: 12 }),
     bar ? svg("rect", { class: "done", x: 14, y: height - 8, width: bar, height: 3, rx: 1.5 }) : null,
   );
@@ -104,9 +116,9 @@ function arrange(elements, sideways) {
   const plane = ({ along, across }) => (sideways ? [along, across] : [across, along]);
   const gaps = sideways ? { gap: 44, labelGap: 104 } : { gap: 34, labelGap: 50 };
   const lead = pair([PADDING, TITLE_ROOM]);
-  const layout = layOut(elements, { ...gaps, lead, sizeOf: (element) => pair(sizeOf(element)) });
+  const layout = layOut(elements, { ...gaps, lead, sizeOf: (element) => pair(sizeOf(element, !sideways)) });
   const [width, height] = plane(layout.size).map((length) => length + 2 * MARGIN);
-  return { layout, plane, width, height };
+  return { layout, plane, width, height, slim: !sideways };
 }
 
 /**
@@ -117,10 +129,10 @@ function arrange(elements, sideways) {
  */
 export function graph({ jobName, elements }, execution, room) {
   const sideways = arrange(elements, true);
-  const { layout, plane, width, height } = sideways.width * 0.8 <= room ? sideways : arrange(elements, false);
+  const { layout, width, height, ...way } = sideways.width * 0.8 <= room ? sideways : arrange(elements, false);
   const steps = new Map(execution?.steps.map((step) => [step.stepName, step]));
   const scale = Math.min(Math.max(room / width, 0.7), 1);
   const frame = { viewBox: [-MARGIN, -MARGIN, width, height].join(" "), width: width * scale, height: height * scale };
-  const drawn = drawLayout(layout, { plane, steps, skipped: execution?.skippedSteps ?? [] });
+  const drawn = drawLayout(layout, { ...way, steps, skipped: execution?.skippedSteps ?? [] });
   return svg("svg", { class: "graph", role: "group", "aria-label": `The graph of ${jobName}`, ...frame }, drawn);
 }

@@ -35,7 +35,7 @@ export class LogView {
     const box = this.lines;
     const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 8;
     if (total > this.end + PAGE_SIZE) {
-      if (!atEnd) return;
+      if (!atEnd) return; // somebody is reading
       ({ lines } = await this.fetch(total - PAGE_SIZE, PAGE_SIZE));
       this.first = this.end = total - PAGE_SIZE;
       box.replaceChildren();

@@ -64,6 +64,10 @@ interface Execution extends Span {
   waitingFor: string | null;
 }
 
+interface Instance {
+  executionIds: number[];
+}
+
 interface Job {
   jobName: string;
   instanceCount: number;

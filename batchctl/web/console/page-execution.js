@@ -12,9 +12,6 @@ import { ThroughputChart } from "./throughput.js";
 import { Timeline } from "./timeline.js";
 import { isRunning } from "./words.js";
 
-/** An execution that has ended changes only if somebody abandons it. */
-const PAUSE_WHEN_ENDED = 10000;
-
 /**
  * An execution whose files are locked or damaged has no graph, and the rest is still worth seeing.
  * @param {Visit} visit
@@ -53,15 +50,17 @@ class ExecutionView {
   /**
    * @param {Execution} execution
    * @param {StepActivity[]} activity
+   * @param {Instance} instance
    */
-  show(execution, activity) {
+  show(execution, activity, instance) {
     const { outline } = this;
     const onRefusal = (/** @type {unknown} */ error) => update(this.alert, refusal(error));
-    const actions = !this.session.readOnly && executionActions(execution, outline, onRefusal);
+    const isLatest = instance.executionIds.at(-1) === execution.executionId;
+    const actions = !this.session.readOnly && isLatest && executionActions(execution, outline, onRefusal);
     const status = html("span", { role: "status" }, badge(execution.batchStatus));
     const title = `${execution.jobName} #${execution.executionId}`;
-    update(this.head, heading(title, status, html("div", { class: "actions" }, actions)), origin(execution));
-    update(this.summary, figures(execution), troubles(execution));
+    update(this.head, heading(title, status, html("div", { class: "actions" }, actions)), origin(execution, instance));
+    update(this.summary, troubles(execution), figures(execution));
     update(this.drawing, outline && graph(outline, execution, this.drawing.clientWidth));
     update(this.steps, stepTable(execution.steps));
     update(this.rejects, rejectsCard(execution, activity));
@@ -76,20 +75,25 @@ export async function executionPage(visit) {
   /** @type {ExecutionView | undefined} */
   let view;
   let redraw = () => {};
+  let isUnchanged = async () => false;
   onResize(root, signal, () => redraw());
   await watch(signal, async () => {
+    if (await isUnchanged()) return;
     /** @type {[Execution, Outline | null]} */
     const [execution, outline] = await Promise.all([
       get(`executions/${subject}`, signal),
       view ? view.outline : getOutline(visit),
     ]);
     // After the status, so that all of an execution that has ended is there.
-    /** @type {StepActivity[]} */
-    const activity = await get(`executions/${subject}/activity`, signal);
+    const getInstance = () => get(`instances/${execution.instanceId}`, signal);
+    /** @type {[StepActivity[], Instance]} */
+    const [activity, instance] = await Promise.all([get(`executions/${subject}/activity`, signal), getInstance()]);
     const shown = (view ??= new ExecutionView(visit, outline));
-    redraw = () => shown.show(execution, activity);
+    redraw = () => shown.show(execution, activity, instance);
     redraw();
     await shown.log.follow();
-    return isRunning(execution.batchStatus) ? undefined : PAUSE_WHEN_ENDED;
+    // All that can still happen to it, a restart or abandoning, shows in its instance, which is cheap to ask for.
+    if (!isRunning(execution.batchStatus))
+      isUnchanged = async () => JSON.stringify(await getInstance()) === JSON.stringify(instance);
   });
 }

@@ -44,7 +44,7 @@ function statusTabs(filter, overview) {
  */
 function jobChoice(filter, jobs) {
   const names = [...new Set([...jobs.map((job) => job.jobName), filter.job])].filter(Boolean).sort();
-  const options = names.map((name) => html("option", { selected: name === filter.job }, name));
+  const options = names.map((name) => html("option", {}, name));
   return html("select", { "aria-label": "Job" }, html("option", { value: "" }, "All jobs"), options);
 }
 
@@ -130,7 +130,7 @@ export async function executionsPage({ root, query, session, signal }) {
       html("div", { class: "card" }, listing(executions, filter)),
       pager(filter, totalOf(overview, status)),
     );
-    // After a step back in the history, what was last picked by hand would outweigh the attribute.
+    // Not by an attribute, which would count for nothing once a job has been picked by hand.
     for (const choice of root.querySelectorAll("select")) if (choice.value !== job) choice.value = job;
   });
 }

@@ -14,7 +14,7 @@ import { card, heading } from "./parts.js";
 function launchForm(name, outline) {
   const { fields, values } = parameterFields(outline);
   const fresh = html("input", { type: "checkbox" });
-  const advice = "Otherwise a run with these parameters is resumed if it failed or stopped, and refused if it completed.";
+  const advice = "Otherwise a failed or stopped run with these parameters is resumed, and a completed one refused.";
   const choice = html(
     "div",
     { class: "field" },

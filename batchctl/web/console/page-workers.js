@@ -36,7 +36,7 @@ function workerTable(workers, session) {
   workers.sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
   return table(workers, [
     ["Worker", ({ name }) => html("span", { class: "name" }, name), "lead"],
-    ["Host", ({ host }) => host],
+    ["Host", ({ host }) => host, "lead"],
     ["Slots in use", ({ busy, slots }) => meter(busy / slots, `${busy} of ${slots}`, "STARTED")],
     ["Labels", ({ labels }) => labels.map((label) => html("span", { class: "tag" }, label))],
     ["Joined", ({ joinTime }) => moment(joinTime)],
@@ -49,8 +49,8 @@ function queueTable(queue) {
   if (queue.length === 0) return empty("Nothing is waiting.");
   return table(queue, [
     ["Execution", executionLink, "lead"],
+    ["Waiting", ({ waitingFor }) => `For ${waitingFor}`, "wide"],
     ["Step", ({ stepName }) => stepName ?? "–"],
-    ["Waiting for", ({ waitingFor }) => waitingFor, "wide"],
     ["Launched", ({ createTime }) => moment(createTime)],
     ["Tasks", ({ tasks }) => (tasks ? count(tasks) : "–"), "number"],
   ]);

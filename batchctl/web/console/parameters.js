@@ -26,8 +26,9 @@ function controlFor({ name, type, isRequired, isSecret, description }, otherwise
   const common = { name, required: isRequired && otherwise === null, placeholder: otherwise };
   if (isSecret) return html("input", { ...common, type: "password", autocomplete: "new-password" });
   if (type === "text") return textBox(common, /\blines?\b/i.test(description ?? "") ? 5 : 1);
-  if (type !== "bool") return html("input", { ...common, type: type === "date" ? "date" : "text", spellcheck: "false" });
-  const unset = html("option", { value: "" }, otherwise === null ? "" : `${otherwise} (as it is)`);
+  if (type === "date") return html("input", { ...common, type: "date" });
+  if (type !== "bool") return html("input", { ...common, type: "text", spellcheck: "false" });
+  const unset = html("option", { value: "" }, otherwise === null ? "" : `Leave it ${otherwise}`);
   return html("select", common, unset, html("option", {}, "true"), html("option", {}, "false"));
 }
 

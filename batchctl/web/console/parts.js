@@ -47,7 +47,7 @@ export function parameterChips(parameters, most) {
   const chips = Object.entries(parameters).map(([name, value]) =>
     html("span", { class: "chip" }, html("span", { class: "muted" }, `${name}=`), clipped(value, most)),
   );
-  return html("span", { class: "chips" }, chips);
+  return chips.length > 0 && html("span", { class: "chips" }, chips);
 }
 
 /**

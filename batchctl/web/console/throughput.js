@@ -2,7 +2,7 @@
 
 import { MARGIN, TimeAxis, periodOf, roundUp } from "./axis.js";
 import { html, svg, update } from "./dom.js";
-import { card, empty } from "./parts.js";
+import { card } from "./parts.js";
 import { count, duration, roughly } from "./words.js";
 
 const HEIGHT = 190;
@@ -61,8 +61,10 @@ function plot(rates, axis, picked) {
   const y = (/** @type {number} */ rate) => BOTTOM - ((BOTTOM - MARGIN.top) * rate) / levels[levels.length - 1];
   const [left, right] = [axis.x(axis.from), axis.x(axis.to)];
   /** @param {"read" | "written"} series */
-  const line = (series) =>
-    `M${left} ${y(rates[0][series])}L${rates.map((rate) => `${axis.x(rate.time)} ${y(rate[series])}`).join("L")}H${right}`;
+  const line = (series) => {
+    const points = rates.map((rate) => `${axis.x(rate.time)} ${y(rate[series])}`);
+    return `M${left} ${y(rates[0][series])}L${points.join("L")}H${right}`;
+  };
   return [
     axis.draw(BOTTOM),
     levels.map((level) => [
@@ -70,8 +72,8 @@ function plot(rates, axis, picked) {
       svg("text", { x: left - 8, y: y(level) + 4, "text-anchor": "end" }, `${roughly(level)}/s`),
     ]),
     svg("path", { class: "area", d: `${line("written")}V${BOTTOM}H${left}z` }),
-    svg("path", { class: "line written", d: line("written") }),
     svg("path", { class: "line read", d: line("read") }),
+    svg("path", { class: "line written", d: line("written") }),
     picked && svg("path", { class: "picked", d: `M${axis.x(picked.time)} ${MARGIN.top}V${BOTTOM}` }),
   ];
 }
@@ -105,21 +107,19 @@ export class ThroughputChart {
     const latest = Math.max(0, ...activity.map(({ samples }) => Date.parse(samples[samples.length - 1].sampleTime)));
     const period = periodOf(execution, latest);
     this.rates = ratesOf(activity, period);
+    this.element.hidden = !this.rates.some(({ read, written }) => read + written > 0);
     this.axis = new TimeAxis(0, period.length, this.chart.clientWidth);
-    this.pick(this.picked);
+    if (!this.element.hidden) this.pick(this.picked);
   }
 
   /** @param {number} index of a rate; any other number picks none */
   pick(index) {
     this.picked = index;
     const { rates } = this;
-    if (!rates.some(({ read, written }) => read + written > 0)) {
-      update(this.readout);
-      return update(this.chart, empty("No items have been read."));
-    }
     const peak = (/** @type {"read" | "written"} */ series) => Math.max(...rates.map((rate) => rate[series]));
     const shown = rates[index] ?? { read: peak("read"), written: peak("written") };
-    update(this.chart, svg("svg", { width: this.chart.clientWidth, height: HEIGHT }, plot(rates, this.axis, rates[index])));
+    const size = { width: this.chart.clientWidth, height: HEIGHT };
+    update(this.chart, svg("svg", size, plot(rates, this.axis, rates[index])));
     update(
       this.readout,
       html("span", {}, rates[index] ? `At ${duration(shown.time)}` : "At the peak"),

@@ -4,11 +4,13 @@ import { MARGIN, TimeAxis, periodOf } from "./axis.js";
 import { html, svg, update } from "./dom.js";
 import { card, empty } from "./parts.js";
 import { barsOf, stack } from "./timeline-layout.js";
-import { STATUS_WORDS, clipped, count, counted, duration } from "./words.js";
+import { STATUS_WORDS, count, counted, duration } from "./words.js";
 
 /** @typedef {import("./timeline-layout.js").Bar} Bar */
 
 const USUAL_HEIGHT = 152;
+const LETTER = 6.5; // its usual width
+const TALLEST_BAR = 28;
 const NARROWEST_VIEW = 20;
 const ZOOM_STEP = 3;
 
@@ -111,13 +113,14 @@ export class Timeline {
     const left = this.axis.x(start);
     const room = this.axis.x(end) - left;
     const width = room > 4 ? room - 1 : Math.max(room, 1);
-    const top = MARGIN.top + lane * this.laneHeight + 1;
-    return `M${left.toFixed(1)} ${top}h${width.toFixed(1)}v${this.laneHeight - 2}h-${width.toFixed(1)}z`;
+    const height = Math.min(this.laneHeight - 2, TALLEST_BAR);
+    const top = MARGIN.top + (lane + 0.5) * this.laneHeight - height / 2;
+    return `M${left.toFixed(1)} ${Math.round(top)}h${width.toFixed(1)}v${height}h-${width.toFixed(1)}z`;
   }
 
   /** Those that completed come first, so that a thin bar in trouble is not painted over. */
   drawBars() {
-    const paths = new Map([["COMPLETED even", ""], ["COMPLETED odd", ""]]);
+    const paths = new Map(["even", "odd"].map((parity) => [`COMPLETED ${parity}`, ""]));
     for (const bar of this.bars) {
       if (bar.end < this.axis.from || bar.start > this.axis.to) continue;
       const kind = `${bar.status} ${bar.odd ? "odd" : "even"}`;
@@ -129,14 +132,18 @@ export class Timeline {
     });
   }
 
-  /** @param {number} width */
-  drawBands(width) {
+  /**
+   * A long name loses its beginning, since the workers of one cluster tend to differ at the end.
+   * @param {number} width
+   * @param {number} letters
+   */
+  drawBands(width, letters) {
     return this.bands.map(({ worker, first, lanes }) => {
       const top = MARGIN.top + first * this.laneHeight;
-      const place = { x: MARGIN.left - 8, y: top + (lanes * this.laneHeight) / 2 + 4, "text-anchor": "end" };
+      const place = { x: this.axis.left - 8, y: top + (lanes * this.laneHeight) / 2 + 4, "text-anchor": "end" };
       return [
         first > 0 && svg("path", { class: "grid", d: `M12 ${top}H${width - MARGIN.right}` }),
-        svg("text", place, clipped(worker, 9), svg("title", {}, worker)),
+        svg("text", place, worker.length > letters ? `…${worker.slice(1 - letters)}` : worker, svg("title", {}, worker)),
       ];
     });
   }
@@ -146,14 +153,16 @@ export class Timeline {
     if (this.bars.length === 0) return update(this.chart, empty("No worker has run any of it."));
     const lanes = this.bands.reduce((sum, band) => sum + band.lanes, 0);
     const fewest = Math.min(...this.bands.map((band) => band.lanes));
-    this.laneHeight = Math.min(Math.max(Math.floor(USUAL_HEIGHT / lanes), Math.ceil(14 / fewest), 4), 38);
+    this.laneHeight = Math.max(Math.floor(USUAL_HEIGHT / lanes), Math.ceil(14 / fewest), 4);
     const bottom = MARGIN.top + Math.max(lanes * this.laneHeight, USUAL_HEIGHT);
     const view = this.length / this.zoom;
     const from = Math.min(Math.max(this.centre - view / 2, 0), this.length - view);
     const width = this.chart.clientWidth;
-    this.axis = new TimeAxis(from, from + view, width);
-    const content = [this.axis.draw(bottom), this.drawBands(width), this.drawBars(), svg("path", { class: "picked" })];
-    update(this.chart, svg("svg", { width, height: bottom + MARGIN.bottom }, content));
+    const letters = Math.min(Math.max(...this.bands.map(({ worker }) => worker.length)), Math.floor(width / 30));
+    this.axis = new TimeAxis(from, from + view, width, 24 + LETTER * letters);
+    const content = [this.axis.draw(bottom), this.drawBands(width, letters), this.drawBars()];
+    const size = { width, height: bottom + MARGIN.bottom };
+    update(this.chart, svg("svg", size, content, svg("path", { class: "picked" })));
     this.drawPicked();
   }
 
