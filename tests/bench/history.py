@@ -1,7 +1,7 @@
 """Compares listings, /metrics and the console's pages over a long history and a short one.
 
-Two clusters are filled through the REST API, and then asked in turn, so that other load on the machine slows both alike.
-Exits with 1 if anything is more than twice as slow over the long one.
+Two clusters are filled through the REST API, and then asked in turn, so that other load slows both alike.
+Exits with 1 if anything is more than twice as slow over the long one. TMPDIR=/dev/shm makes the filling quicker.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in (".", "e2e")]
+sys.path.extend(str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "e2e"))
 
 import jobxml as x
 from web import Web

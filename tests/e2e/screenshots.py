@@ -7,8 +7,11 @@ screenshots.py --all FOLDER       every page, in both themes, wide and narrow
 import argparse
 import random
 import shutil
+import sys
 import tempfile
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 import jobxml as x
 from browser import Browser

@@ -217,9 +217,9 @@ def test_pages_fit_a_narrow_screen_and_follow_the_theme(browser, home, web):
     for path, title in {**pages, "/executions": "Executions"}.items():
         browser.go(path, title)
         assert browser.script("return document.documentElement.scrollWidth") == 360, path
+    background = "return getComputedStyle(document.body).backgroundColor"
     for theme, colour in (("dark", "rgb(14, 17, 22)"), ("light", "rgb(245, 246, 248)")):
         browser.prefer(theme)
-        background = "return getComputedStyle(document.body).backgroundColor"
         browser.until(lambda colour=colour: browser.script(background) == colour, theme)
 
 

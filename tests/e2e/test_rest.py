@@ -344,6 +344,7 @@ def test_a_wait_rides_out_a_restart_of_the_coordinator(yard):
         wait_for(lambda: gauges(web)["tasks_running"])
         yard.kill("coordinator")
         assert web.get("/healthz") == "ok\n"
+        assert "no coordinator" in web.get("/metrics", 503)["error"]["message"]
         yard.start("coordinator")
         yard.write("open", "")
         assert waiting.result()["batchStatus"] == "COMPLETED"

@@ -93,11 +93,11 @@ function pager(filter, total) {
   /** @type {(label: string, page: number, exists: boolean) => HTMLElement} */
   const link = (label, page, exists) =>
     html("a", { class: "button", href: exists && addressOf({ ...filter, page }) }, label);
-  const range = `${count(Math.min(first + 1, total))}–${count(Math.min(first + PAGE_SIZE, total))} of ${count(total)}`;
+  const range = [first + 1, first + PAGE_SIZE].map((number) => count(Math.min(number, total))).join("–");
   return html(
     "nav",
     { class: "pager", "aria-label": "Pages of executions", hidden: total <= PAGE_SIZE && filter.page === 1 },
-    html("span", { class: "muted" }, range),
+    html("span", { class: "muted" }, `${range} of ${count(total)}`),
     link("Newer", filter.page - 1, filter.page > 1),
     link("Older", filter.page + 1, first + PAGE_SIZE < total),
   );

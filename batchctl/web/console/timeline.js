@@ -141,9 +141,10 @@ export class Timeline {
     return this.bands.map(({ worker, first, lanes }) => {
       const top = MARGIN.top + first * this.laneHeight;
       const place = { x: this.axis.left - 8, y: top + (lanes * this.laneHeight) / 2 + 4, "text-anchor": "end" };
+      const name = worker.length > letters ? `…${worker.slice(1 - letters)}` : worker;
       return [
         first > 0 && svg("path", { class: "grid", d: `M12 ${top}H${width - MARGIN.right}` }),
-        svg("text", place, worker.length > letters ? `…${worker.slice(1 - letters)}` : worker, svg("title", {}, worker)),
+        svg("text", place, name, svg("title", {}, worker)),
       ];
     });
   }
