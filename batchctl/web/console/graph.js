@@ -114,7 +114,7 @@ function arrange(elements, sideways) {
   const pair = ([x, y]) => (sideways ? { along: x, across: y } : { along: y, across: x });
   /** @type {Scene["plane"]} */
   const plane = ({ along, across }) => (sideways ? [along, across] : [across, along]);
-  const gaps = sideways ? { gap: 44, labelGap: 104 } : { gap: 34, labelGap: 50 };
+  const gaps = sideways ? { gap: 44, labelGap: 132 } : { gap: 34, labelGap: 50 };
   const lead = pair([PADDING, TITLE_ROOM]);
   const layout = layOut(elements, { ...gaps, lead, sizeOf: (element) => pair(sizeOf(element, !sideways)) });
   const [width, height] = plane(layout.size).map((length) => length + 2 * MARGIN);

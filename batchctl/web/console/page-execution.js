@@ -33,6 +33,7 @@ class ExecutionView {
   rejects = html("div");
   throughput = new ThroughputChart();
   timeline = new Timeline();
+  revealed = "";
 
   /**
    * @param {Visit} visit
@@ -62,10 +63,21 @@ class ExecutionView {
     update(this.head, heading(title, status, html("div", { class: "actions" }, actions)), origin(execution, instance));
     update(this.summary, troubles(execution), figures(execution));
     update(this.drawing, outline && graph(outline, execution, this.drawing.clientWidth));
+    this.revealStep();
     update(this.steps, stepTable(execution.steps));
     update(this.rejects, rejectsCard(execution, activity));
     this.throughput.show(execution, activity);
     this.timeline.show(execution);
+  }
+
+  /** Scrolls a long graph to the step that runs or went wrong, once for each such step. */
+  revealStep() {
+    const node = this.drawing.querySelector('.node[data-status]:not([data-status="COMPLETED"])');
+    const name = node?.getAttribute("data-step");
+    if (!node || !name || name === this.revealed) return;
+    this.revealed = name;
+    const frame = this.drawing.getBoundingClientRect();
+    this.drawing.scrollTop += node.getBoundingClientRect().top - frame.top - frame.height / 2;
   }
 }
 
