@@ -10,14 +10,18 @@
 #include "common/view.h"
 
 /* Any scalar will do, since whoever writes {"year": 2030} means the same as year=2030. */
-static bool text_of(const ApiCall *call, const BatchValue *value, const char *name, char **text, GError **error)
+static char *text_of(const ApiCall *call, const BatchValue *value, const char *name, GError **error)
 {
-    if (value_is_container(value) || value->type == BATCH_NULL)
-        return fail(error, ERROR_USAGE, "\"%.100s\" must be a string, a number or a boolean", name);
+    if (value_is_container(value) || value->type == BATCH_NULL) {
+        fail(error, ERROR_USAGE, "\"%.100s\" must be a string, a number or a boolean", name);
+        return NULL;
+    }
     g_autoptr(GString) spelled = g_string_new(NULL);
     value_append_text(spelled, value);
-    *text = arena_copy(&call->exchange->arena, spelled->str, spelled->len);
-    return strlen(*text) == spelled->len || fail(error, ERROR_USAGE, "\"%.100s\" holds a NUL character", name);
+    if (strlen(spelled->str) == spelled->len)
+        return arena_copy(&call->exchange->arena, spelled->str, spelled->len);
+    fail(error, ERROR_USAGE, "\"%.100s\" holds a NUL character", name);
+    return NULL;
 }
 
 static bool read_body(Exchange *exchange, BatchValue *body, GError **error)
@@ -56,9 +60,8 @@ bool call_read_options(ApiCall *call, const char *known, GError **error)
                         value_of_string(arena_copy(arena, pair[1], strlen(pair[1]))), error))
             return false;
     for (size_t i = 0; i < body.length; i += 2) {
-        char *name = NULL;
-        if (!text_of(call, &body.as.many.values[i], "the name of an option", &name, error) ||
-            !add_option(call, known, name, body.as.many.values[i + 1], error))
+        char *name = text_of(call, &body.as.many.values[i], "the name of an option", error);
+        if (!name || !add_option(call, known, name, body.as.many.values[i + 1], error))
             return false;
     }
     return true;
@@ -73,7 +76,7 @@ static const BatchValue *find_option(const ApiCall *call, const char *name)
 bool call_text(const ApiCall *call, const char *name, char **text, GError **error)
 {
     const BatchValue *value = find_option(call, name);
-    return !value || text_of(call, value, name, text, error);
+    return !value || (*text = text_of(call, value, name, error));
 }
 
 bool call_flag(const ApiCall *call, const char *name, gboolean *flag, GError **error)
@@ -107,7 +110,7 @@ bool call_texts(const ApiCall *call, const char *name, char ***texts, GError **e
         return fail(error, ERROR_USAGE, "\"%s\" must be an array of strings", name);
     *texts = new_list(call, list->length);
     for (size_t i = 0; i < list->length; i++)
-        if (!text_of(call, &list->as.many.values[i], name, &(*texts)[i], error))
+        if (!((*texts)[i] = text_of(call, &list->as.many.values[i], name, error)))
             return false;
     return true;
 }
@@ -115,8 +118,9 @@ bool call_texts(const ApiCall *call, const char *name, char ***texts, GError **e
 /* On a command line, the first "=" ends a name, and a setting that starts with "@" names a file to be read. */
 static bool assignment_of(const ApiCall *call, const BatchValue *pair, char **assignment, GError **error)
 {
-    char *name = NULL, *value = NULL;
-    if (!text_of(call, &pair[0], "a name", &name, error) || !text_of(call, &pair[1], name, &value, error))
+    char *name = text_of(call, &pair[0], "a name", error);
+    char *value = name ? text_of(call, &pair[1], name, error) : NULL;
+    if (!value)
         return false;
     if (!*name || *name == '@' || strchr(name, '='))
         return fail(error, ERROR_USAGE, "a name cannot be empty, start with \"@\" or hold \"=\"");
