@@ -45,3 +45,6 @@ typedef struct {
 Findings *store_find_running(const Store *store);
 Findings *store_find(const Store *store, const Query *query);
 uint64_t store_find_mark(Redis *redis);
+
+/* The part of store_find() for requests that list. Its time follows the page, and not the history. */
+void store_list(Redis *redis, const Request *request, Findings *findings);

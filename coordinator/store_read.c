@@ -1,48 +1,10 @@
 #include "common/error.h"
 #include "common/limits.h"
+#include "coordinator/reply.h"
 #include "coordinator/store.h"
 #include "coordinator/vault.h"
 
-enum { LONGEST_PAGE = 100000, PURGE_PAGE = 100 };
-
-static void complain(Redis *redis, const char *what)
-{
-    GError *error = NULL;
-    fail(&error, "batch.damaged", "a stored %s is damaged or missing", what);
-    redis_fail(redis, error);
-}
-
-/* NULL for a nil reply. */
-static void *unpack(Redis *redis, const redisReply *reply, const ProtobufCMessageDescriptor *type)
-{
-    void *record = reply->str ? message_unpack(type, reply->str, reply->len) : NULL;
-    if (reply->str && !record)
-        complain(redis, type->name);
-    return record;
-}
-
-static void *receive_record(Redis *redis, const ProtobufCMessageDescriptor *type)
-{
-    g_autoptr(redisReply) reply = redis_receive(redis);
-    return unpack(redis, reply, type);
-}
-
-static uint64_t id_in(const redisReply *reply)
-{
-    return reply->str ? g_ascii_strtoull(reply->str, NULL, 10) : 0;
-}
-
-static uint64_t receive_id(Redis *redis)
-{
-    g_autoptr(redisReply) reply = redis_receive(redis);
-    return id_in(reply);
-}
-
-static uint64_t receive_count(Redis *redis)
-{
-    g_autoptr(redisReply) reply = redis_receive(redis);
-    return (uint64_t)reply->integer;
-}
+enum { PURGE_PAGE = 100 };
 
 static int compare_fields(const void *left, const void *right)
 {
@@ -70,17 +32,17 @@ static void add_to_history(const Store *store, History *history, char kind, cons
     redisReply value = {0};
     value.str = (char *)g_bytes_get_data(plain, &value.len);
     if (kind == 'x')
-        history->execution = unpack(redis, &value, &execution_record__descriptor);
+        history->execution = reply_unpack(redis, &value, &execution_record__descriptor);
     else if (kind == 'l')
-        history->launch = unpack(redis, &value, &launch_record__descriptor);
+        history->launch = reply_unpack(redis, &value, &launch_record__descriptor);
     else if (kind == 'c')
-        APPEND(history, cursors, unpack(redis, &value, &cursor_record__descriptor));
+        APPEND(history, cursors, reply_unpack(redis, &value, &cursor_record__descriptor));
     else if (kind == 's')
-        APPEND(history, steps, unpack(redis, &value, &step_record__descriptor));
+        APPEND(history, steps, reply_unpack(redis, &value, &step_record__descriptor));
     else if (kind == 'p')
-        APPEND(history, partitions, unpack(redis, &value, &partition_record__descriptor));
+        APPEND(history, partitions, reply_unpack(redis, &value, &partition_record__descriptor));
     else if (kind == 'n')
-        APPEND(history, notes, unpack(redis, &value, &note_record__descriptor));
+        APPEND(history, notes, reply_unpack(redis, &value, &note_record__descriptor));
 }
 
 static History *find_history(const Store *store, uint64_t id)
@@ -104,7 +66,7 @@ static History *find_history(const Store *store, uint64_t id)
         }
         return history;
     }
-    complain(redis, "execution");
+    reply_complain(redis, "execution");
     message_free(history);
     return NULL;
 }
@@ -123,7 +85,7 @@ static Dossier *find_dossier(const Store *store, uint64_t instance_id, bool with
     Redis *redis = store->redis;
     Dossier *dossier = message_new(&dossier__descriptor);
     redis_send(redis, "GET " KEY("instance:" ID), instance_id);
-    dossier->instance = receive_record(redis, &instance_record__descriptor);
+    dossier->instance = reply_record(redis, &instance_record__descriptor);
     if (dossier->instance && dossier->instance->purged)
         return dossier;
     const History *last = NULL;
@@ -133,7 +95,7 @@ static Dossier *find_dossier(const Store *store, uint64_t instance_id, bool with
             break;
     }
     if (!last)
-        complain(redis, "instance");
+        reply_complain(redis, "instance");
     else if (with_bundle)
         find_bundle(store, last->launch->bundle_hash, dossier);
     return dossier;
@@ -145,21 +107,13 @@ static int compare_dossiers(const void *left, const void *right)
     return a->execution_ids[a->n_execution_ids - 1] < b->execution_ids[b->n_execution_ids - 1] ? -1 : 1;
 }
 
-static ExecutionRecord *receive_execution(Redis *redis)
-{
-    ExecutionRecord *record = receive_record(redis, &execution_record__descriptor);
-    if (!record)
-        complain(redis, "execution");
-    return record;
-}
-
 static RepositoryRecord *find_repository(Redis *redis)
 {
     redis_send(redis, "GET " KEY("repository"));
     g_autoptr(redisReply) reply = redis_receive(redis);
     uint32_t format = message_format(reply->str, reply->len);
     if (!reply->str || format == RECORD_FORMAT)
-        return unpack(redis, reply, &repository_record__descriptor);
+        return reply_unpack(redis, reply, &repository_record__descriptor);
     GError *error = NULL;
     fail(&error, "batch.config", "the records in Redis have format %u, and this release reads format %d", format,
          RECORD_FORMAT);
@@ -177,7 +131,7 @@ Findings *store_find_running(const Store *store)
         g_autoptr(redisReply) ids = redis_receive(redis);
         for (size_t i = 0; i < ids->elements; i++) {
             redis_send(redis, "HGET " KEY("execution:%s") " x", ids->element[i]->str);
-            g_autoptr(ExecutionRecord) record = receive_execution(redis);
+            g_autoptr(ExecutionRecord) record = reply_execution(redis);
             if (record)
                 APPEND(findings, running, find_dossier(store, record->info->instance_id, true));
         }
@@ -187,138 +141,16 @@ Findings *store_find_running(const Store *store)
     return findings;
 }
 
-typedef struct {
-    uint64_t first, last;
-} Page;
-
-static Page page_of(const Request *request)
-{
-    uint64_t first = MIN(request->offset, INT64_MAX / 2);
-    return (Page){first, first + (request->limit ? MIN(request->limit, LONGEST_PAGE) : LONGEST_PAGE) - 1};
-}
-
-static void list_executions(Redis *redis, const Request *request, Response *listing)
-{
-    Page page = page_of(request);
-    redis_send(redis, "ZREVRANGE " KEY("executions:%s:%s") " " ID " " ID, request->name ? request->name : "",
-               request->has_status ? status_name(request->status) : "", page.first, page.last);
-    g_autoptr(redisReply) ids = redis_receive(redis);
-    for (size_t i = 0; i < ids->elements; i++)
-        redis_send(redis, "HGET " KEY("execution:%s") " x", ids->element[i]->str);
-    for (size_t i = 0; i < ids->elements; i++) {
-        g_autoptr(ExecutionRecord) record = receive_execution(redis);
-        if (record)
-            APPEND(listing, executions, g_steal_pointer(&record->info));
-    }
-}
-
-static void list_instances(Redis *redis, const Request *request, Response *listing)
-{
-    Page page = page_of(request);
-    if (request->has_instance_id)
-        redis_send(redis, "ZRANGEBYSCORE " KEY("instances:") " " ID " " ID, request->instance_id, request->instance_id);
-    else
-        redis_send(redis, "ZREVRANGE " KEY("instances:%s") " " ID " " ID, request->name ? request->name : "",
-                   page.first, page.last);
-    g_autoptr(redisReply) ids = redis_receive(redis);
-    for (size_t i = 0; i < ids->elements; i++)
-        redis_send(redis, "GET " KEY("instance:%s"), ids->element[i]->str);
-    for (size_t i = 0; i < ids->elements; i++) {
-        g_autoptr(InstanceRecord) record = receive_record(redis, &instance_record__descriptor);
-        if (record)
-            APPEND(listing, instances, g_steal_pointer(&record->info));
-    }
-}
-
 static JobInfo *find_job(Redis *redis, const char *name)
 {
     redis_send(redis, "HGET " KEY("jobs") " %s", name);
-    return receive_record(redis, &job_info__descriptor);
-}
-
-static int newest_job_first(const void *left, const void *right)
-{
-    const JobInfo *a = *(JobInfo *const *)left, *b = *(JobInfo *const *)right;
-    if (a->last_execution_id != b->last_execution_id)
-        return a->last_execution_id > b->last_execution_id ? -1 : 1;
-    return strcmp(a->job_name, b->job_name);
-}
-
-/* Each reply is awaited only after all are asked for, so that many jobs cost no more round trips than one. */
-static void add_outcomes(Redis *redis, JobInfo **jobs, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        redis_send(redis, "HGET " KEY("execution:" ID) " x", jobs[i]->last_execution_id);
-        redis_send(redis, "HGET " KEY("successes") " %s", jobs[i]->job_name);
-    }
-    for (size_t i = 0; i < count; i++) {
-        g_autoptr(ExecutionRecord) last = receive_record(redis, &execution_record__descriptor);
-        JobInfo *job = jobs[i];
-        job->has_last_status = last != NULL;
-        job->last_status = last ? last->info->batch_status : STATUS__STARTING;
-        job->last_success_time = (int64_t)receive_id(redis);
-        /* Release 0.1 kept no successes. */
-        if (!job->last_success_time && job->last_status == STATUS__COMPLETED)
-            job->last_success_time = last->info->end_time;
-        job->has_last_success_time = job->last_success_time != 0;
-    }
-}
-
-static void list_jobs(Redis *redis, const Request *request, Findings *findings)
-{
-    if (request->name) {
-        if (findings->job)
-            APPEND(findings->listing, jobs, message_copy(findings->job));
-        return;
-    }
-    redis_send(redis, "HVALS " KEY("jobs"));
-    g_autoptr(redisReply) reply = redis_receive(redis);
-    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(message_free);
-    for (size_t i = 0; i < reply->elements; i++)
-        g_ptr_array_add(jobs, unpack(redis, reply->element[i], &job_info__descriptor));
-    if (!redis_is_well(redis))
-        return;
-    g_ptr_array_sort(jobs, newest_job_first);
-    Page page = page_of(request);
-    for (uint64_t i = page.first; i <= page.last && i < jobs->len; i++)
-        APPEND(findings->listing, jobs, g_steal_pointer(&jobs->pdata[i]));
-}
-
-static void list_log(Redis *redis, const Request *request, Findings *findings)
-{
-    Page page = page_of(request);
-    redis_send(redis, "HGET " KEY("execution:" ID) " x", request->execution_id);
-    redis_send(redis, "LRANGE " KEY("log:" ID) " " ID " " ID, request->execution_id, page.first, page.last);
-    redis_send(redis, "LLEN " KEY("log:" ID), request->execution_id);
-    g_autoptr(ExecutionRecord) record = receive_record(redis, &execution_record__descriptor);
-    g_autoptr(redisReply) lines = redis_receive(redis);
-    findings->listing->has_log_length = true;
-    findings->listing->log_length = receive_count(redis);
-    for (size_t i = 0; i < lines->elements; i++)
-        APPEND(findings->listing, log, unpack(redis, lines->element[i], &log_line__descriptor));
-    if (record) {
-        findings->history = message_new(&history__descriptor);
-        findings->history->execution = g_steal_pointer(&record);
-    }
-}
-
-static void count_executions(Redis *redis, const char *job, Response *listing)
-{
-    listing->overview = message_new(&overview__descriptor);
-    for (Status status = STATUS__STARTING; status <= STATUS__ABANDONED; status++)
-        redis_send(redis, "ZCARD " KEY("executions:%s:%s"), job ? job : "", status_name(status));
-    for (Status status = STATUS__STARTING; status <= STATUS__ABANDONED; status++) {
-        StatusCount *counted = message_new(&status_count__descriptor);
-        counted->batch_status = status;
-        counted->count = receive_count(redis);
-        APPEND(listing->overview, executions, counted);
-    }
+    return reply_record(redis, &job_info__descriptor);
 }
 
 static void find_files_of_execution(const Store *store, uint64_t id, Findings *findings)
 {
     redis_send(store->redis, "HGET " KEY("execution:" ID) " l", id);
-    LaunchRecord *launch = receive_record(store->redis, &launch_record__descriptor);
+    LaunchRecord *launch = reply_record(store->redis, &launch_record__descriptor);
     if (!launch)
         return;
     findings->history = message_new(&history__descriptor);
@@ -339,7 +171,7 @@ static void find_for_launch(const Store *store, const Query *query, Findings *fi
     const Request *request = query->request;
     redis_send(redis, "GET " KEY("request:" ID), request->id);
     redis_send(redis, "HGET " KEY("names") " %s", query->instance_name);
-    uint64_t launched = receive_id(redis), instance = receive_id(redis);
+    uint64_t launched = reply_id(redis), instance = reply_id(redis);
     findings->repeated = launched != 0;
     findings->named_instance = instance;
     if (launched)
@@ -364,13 +196,13 @@ static void find_page_to_purge(const Store *store, uint64_t after, Findings *fin
     redis_send(store->redis, "ZRANGEBYSCORE " KEY("instances:") " (" ID " +inf LIMIT 0 %d", after, PURGE_PAGE);
     g_autoptr(redisReply) ids = redis_receive(store->redis);
     for (size_t i = 0; i < ids->elements; i++)
-        APPEND(findings, instances, find_dossier(store, id_in(ids->element[i]), false));
+        APPEND(findings, instances, find_dossier(store, reply_as_id(ids->element[i]), false));
 }
 
 uint64_t store_find_mark(Redis *redis)
 {
     redis_send(redis, "GET " KEY("mark"));
-    return receive_id(redis);
+    return reply_id(redis);
 }
 
 Findings *store_find(const Store *store, const Query *query)
@@ -396,33 +228,17 @@ Findings *store_find(const Store *store, const Query *query)
         else
             find_deployment(store, request->name, findings);
         break;
-    case REQUEST__VERB__JOBS:
-        list_jobs(redis, request, findings);
-        add_outcomes(redis, findings->listing->jobs, findings->listing->n_jobs);
-        break;
-    case REQUEST__VERB__OVERVIEW:
-        count_executions(redis, request->name, findings->listing);
-        break;
     case REQUEST__VERB__OUTLINE:
         if (request->execution_id)
             find_files_of_execution(store, request->execution_id, findings);
         else
             find_deployment(store, request->name, findings);
         break;
-    case REQUEST__VERB__INSTANCES:
-        list_instances(redis, request, findings->listing);
-        break;
-    case REQUEST__VERB__EXECUTIONS:
-        list_executions(redis, request, findings->listing);
-        break;
     case REQUEST__VERB__PURGE:
         find_page_to_purge(store, request->offset, findings);
         break;
-    case REQUEST__VERB__LOGS:
-        list_log(redis, request, findings);
-        break;
     default:
-        break;
+        store_list(redis, request, findings);
     }
     return findings;
 }

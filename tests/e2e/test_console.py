@@ -1,6 +1,10 @@
 """The web console, in one headless Chromium."""
 
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from zipfile import ZipFile
 
 import jobxml as x
 import pytest
@@ -54,10 +58,11 @@ JOBS = {
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     yard = Yard(tmp_path_factory.mktemp("console"))
+    yard.env["no_proxy"] = "127.0.0.1"
     yard.start_cluster(workers=1, lease="30s")
     for name, children in JOBS.items():
         yard.write(f"{name}.xml", x.job(*children, id=name))
-    examples = [ROOT / f"examples/{name}/{name}.xml" for name in ("payroll",)]
+    examples = [ROOT / f"examples/{name}/{name}.xml" for name in ("payroll", "download-manager")]
     yard.ctl("deploy", *(f"{name}.xml" for name in JOBS), *examples)
     yield yard
     yard.close()
@@ -130,6 +135,23 @@ def test_payroll_is_launched_from_its_form_and_not_twice(browser, home):
     browser.go("/jobs/payroll/launch", "Launch payroll")
     browser.fill(input="salaries.csv" + Keys.ENTER)
     browser.await_text("form [role=alert]", "has already completed")
+
+
+def test_the_download_manager_takes_its_urls_from_the_form(browser, home):
+    for name in "ab":
+        home.write(f"site/{name}.txt", name)
+    handler = partial(SimpleHTTPRequestHandler, directory=home.dir / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        launch(
+            browser, "download-manager", urls="\n".join(f"http://127.0.0.1:{site.server_port}/{n}.txt" for n in "ab")
+        )
+        await_status(browser, "Completed")
+        site.shutdown()
+    [path] = home.dir.glob("archive/*.zip")
+    with ZipFile(path) as archive:
+        assert sorted(archive.read(name) for name in archive.namelist()) == [b"a", b"b"]
+    assert len(browser.all('.node[data-status="COMPLETED"]')) == 4
 
 
 def test_markup_stays_text(browser, home):
