@@ -65,6 +65,7 @@ static bool load_script(Instance *instance, const BundleRef *found)
     const JslArtifact *model = instance->model;
     ScriptSource source = {.file = instance->session->job->file,
                            .first_line = model->script.line,
+                           .element = model->element,
                            .per_item = instance->session->share && instance->session->element->chunk};
     g_autofree char *text = NULL;
     if (model->script.text) {
