@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from jobxml import auto_mapper, batchlet, chunk, classes, listeners, processor, ref, step
+from jobxml import auto_mapper, batchlet, chunk, classes, listeners, lua, processor, ref, step
 from yard import signal_all, wait_for
 
 ROWS = 3000
@@ -63,6 +63,18 @@ def test_a_damaged_segment_is_computed_again(yard, damage, partition):
     yard.run()
     expect_text(yard)
     assert yard.hidden_files() == []
+
+
+def test_a_lone_segment_that_is_changed_at_once_is_computed_again(yard):
+    spoil = """function afterStep()
+                 if os.remove('armed') then os.execute('printf X | dd conv=notrunc of=$(echo .out.csv.*)') end
+               end"""
+    yard.write("in.csv", "id\n1\n")
+    yard.write("armed", "")
+    work = chunk(ref("reader", "csvReader", file="in.csv"), ref("writer", "csvWriter", file="out.csv"))
+    yard.job(step(listeners(lua("listener", spoil)), work))
+    assert any("computing 1 partitions again" in line for line in yard.log(yard.run()))
+    assert yard.read("out.csv") == "id\n1\n"
 
 
 def test_bytes_past_the_checkpoint_are_not_published(yard):

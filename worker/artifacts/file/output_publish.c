@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/collections.h"
@@ -11,6 +12,7 @@
 #include "worker/artifacts/file/output_blocks.h"
 #include "worker/artifacts/file/output_fields.h"
 #include "worker/artifacts/file/output_parcels.h"
+#include "worker/artifacts/file/output_segment.h"
 
 /* Removing a large file mostly waits for the disk, or for the file server, so several are removed at once. */
 enum { REMOVERS = 8 };
@@ -227,7 +229,9 @@ static bool join_piece(Join *join, size_t index, GError **error)
         bool in_place = join->adopted && !follows && i == 0;
         uint64_t skip = in_place ? segment->length : follows && i == 0 ? position->head_size : 0;
         g_autofree char *path = output_path_segment(join->path, position->partition, segment->attempt);
-        if (!(join->frame->compressor ? copy_parcels : copy_segment)(join, path, *segment, skip, &sound, error))
+        bool trusted = in_place && segment_is_untouched(path, *segment);
+        if (!trusted &&
+            !(join->frame->compressor ? copy_parcels : copy_segment)(join, path, *segment, skip, &sound, error))
             return false;
         if (in_place && sound && !open_adopted(join, error))
             return false;
@@ -265,6 +269,7 @@ static bool join_compressed(Join *join, GError **error)
 static bool complete_temporary(Join *join, GError **error)
 {
     BlockWriter *writer = &join->writer;
+    (void)futimens(writer->file.fd, NULL); /* an adopted segment has a mark there */
     return (block_writer_flush(writer) && output_path_inherit(join->path, writer->file.fd) &&
             fsync(writer->file.fd) == 0) ||
            output_path_fail(join->path, error);

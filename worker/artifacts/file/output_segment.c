@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool resume_file(SegmentWriter *segment, Segment start)
@@ -59,10 +60,27 @@ static void release(SegmentWriter *segment)
     g_clear_pointer(&segment->path, g_free);
 }
 
+/* A closed segment's time of change has this for its nanoseconds, so that any later write shows, however soon. */
+static long mark_of(Segment segment)
+{
+    return (long)((segment.blocks_hash ^ segment.rest_hash) % 999999999) + 1;
+}
+
+bool segment_is_untouched(const char *path, Segment segment)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && (uint64_t)status.st_size == segment.length &&
+           status.st_mtim.tv_nsec == mark_of(segment);
+}
+
 bool segment_writer_close(SegmentWriter *segment)
 {
     if (segment_writer_has_file(segment) && !block_writer_flush(&segment->writer))
         return false;
+    if (segment_writer_has_file(segment) && segment->synced == segment->writer.length)
+        (void)futimens(
+            segment->writer.file.fd,
+            (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {time(NULL) - 1, mark_of(segment_writer_result(segment))}});
     release(segment);
     return true;
 }

@@ -34,5 +34,8 @@ static inline Segment segment_writer_result(const SegmentWriter *segment)
 /* Closes it, and keeps all that was added. */
 bool segment_writer_close(SegmentWriter *segment);
 
+/* Whether the file is that segment, synced and closed, and nothing has written to it since. */
+bool segment_is_untouched(const char *path, Segment segment);
+
 /* Closes it, and gives back the space of all that was not synced, which a restart after a full disk will need. */
 void segment_writer_abandon(SegmentWriter *segment);
