@@ -27,6 +27,23 @@ def csv():
     yield b"\n\3\7n,t\n1," + b"long " * 60 + b"\n"
 
 
+def json():
+    records = ['{"n":1,"t":"a\\"]}"}', '{"T":[1e3,{"n":null}],\r\n"n":"2.0"}', '[3,"\\ud83d\\ude00"]', "true"]
+    array = f"[{', '.join(records)}]"
+    for line in "", "columns=n:int, t&null=NA":
+        for text in "\n".join(records), "".join(records), array:
+            yield f"{line}\n\2\0{text}\n".encode()
+    yield f'element=a.b\n\2\0{{"n":1,"a":{{"b":{array},"c":[]}}}}'.encode()
+
+
+def xml():
+    records = '<r n="1"><t>a &amp; &#10;</t><t><![CDATA[<r>]]></t></r>\r\n<p:r><n x:nil="true"/><t_x0020_/></p:r><r/>'
+    head = '<?xml version="1.0" encoding="cp1252"?><!DOCTYPE a SYSTEM "a"><!-- é -->'
+    for line in "", "element=r", "element=r&columns=n:int, t":
+        for text in f"<a>{records}</a>", f"{head}<a><b>{records}</b><a>{records}</a></a>":
+            yield f"{line}\n\2\0{text}\n".encode()
+
+
 def decimal():
     texts = ["-1,234.50", "9" * 38, "0." + "1" * 38, "1e-320", "(7)", "true", "NaN", "2027-01-02T07:04:17.12+01:00"]
     for text in texts:
@@ -83,6 +100,8 @@ def messages():
 # The words that a target's code compares its input with are the short strings in these sources.
 SOURCES = {
     "csv": ["worker/artifacts/csv/reader_*.c", "worker/artifacts/columns.c"],
+    "json": ["worker/artifacts/json/*.c", "worker/artifacts/columns.c"],
+    "xml": ["worker/artifacts/xml/*.c", "worker/artifacts/columns.c"],
     "decimal": ["common/*_parse.c"],
     "substitution": ["jsl/grammar.c", "jsl/template.c", "jsl/scope.c", "jsl/settings.c"],
     "checkpoint": [],

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/hash.h"
+#include "common/json.h"
 #include "common/value.h"
 #include "common/value_text.h"
 #include "worker/artifacts/builtin.h"
@@ -40,7 +41,10 @@ static inline void write_input(const char *bytes, gssize size)
     write_version("in.csv", bytes, size);
 }
 
-/* A csvReader, with as much of an executor as it needs. */
+/* Another file reader may take its place. It reads in.csv too. */
+static const BatchArtifact *table_artifact = &csv_reader;
+
+/* That reader, with as much of an executor as it needs. */
 typedef struct {
     Session session;
     Report report;
@@ -61,7 +65,7 @@ static inline bool table_outcome(bool succeeded, GError **error)
 static inline void table_free(Table *table)
 {
     if (table->instance.self)
-        csv_reader.destroy(table->instance.self);
+        table_artifact->destroy(table->instance.self);
     g_ptr_array_unref(table->instance.properties);
     arena_clear(&table->session.chunk);
     arena_clear(&table->texts);
@@ -74,7 +78,8 @@ static inline Table *table_new(const char *properties, GError **error)
 {
     g_autoptr(Table) table = g_new0(Table, 1);
     table->session.report = &table->report;
-    table->instance = (Instance){.session = &table->session, .artifact = csv_reader, .properties = g_ptr_array_new()};
+    table->instance =
+        (Instance){.session = &table->session, .artifact = *table_artifact, .properties = g_ptr_array_new()};
     g_autofree char *all = g_strconcat("file=in.csv&", properties, NULL);
     char *rest = arena_copy(&table->texts, all, strlen(all));
     for (char *text; (text = strsep(&rest, "&"));) {
@@ -84,19 +89,19 @@ static inline Table *table_new(const char *properties, GError **error)
         if (text)
             g_ptr_array_add(table->instance.properties, property);
     }
-    table->instance.self = csv_reader.create(&table->instance);
+    table->instance.self = table_artifact->create(&table->instance);
     return table_outcome(table->instance.self, error) ? g_steal_pointer(&table) : NULL;
 }
 
 static inline bool table_open(Table *table, const BatchValue *range, const BatchValue *position, GError **error)
 {
-    return table_outcome(csv_reader.reader->open(table->instance.self, &table->instance, range, position), error);
+    return table_outcome(table_artifact->reader->open(table->instance.self, &table->instance, range, position), error);
 }
 
 static inline BatchRead table_read(Table *table, BatchItem *item, GError **error)
 {
     *item = (BatchItem){0};
-    BatchRead result = csv_reader.reader->read(table->instance.self, &table->instance, item);
+    BatchRead result = table_artifact->reader->read(table->instance.self, &table->instance, item);
     table_outcome(result == BATCH_READ_ITEM || result == BATCH_READ_END, error);
     return result;
 }
@@ -105,7 +110,7 @@ static inline BatchRead table_read(Table *table, BatchItem *item, GError **error
 static inline BatchValue table_position(Table *table, Arena *arena)
 {
     BatchValue position;
-    g_assert_true(csv_reader.reader->position(table->instance.self, &table->instance, &position));
+    g_assert_true(table_artifact->reader->position(table->instance.self, &table->instance, &position));
     return value_copy(arena, &position);
 }
 
@@ -114,7 +119,7 @@ static inline bool table_split(Table *table, BatchSplit *split, Arena *arena, GE
 {
     BatchSplit lent = *split;
     g_autofree BatchShare *earlier = lent.shares = g_memdup2(split->shares, split->count * sizeof *split->shares);
-    if (!table_outcome(csv_reader.reader->split(table->instance.self, &table->instance, &lent), error))
+    if (!table_outcome(table_artifact->reader->split(table->instance.self, &table->instance, &lent), error))
         return false;
     if (!split->shares)
         split->shares = memset(ARENA_NEW(arena, BatchShare, lent.count), 0, lent.count * sizeof *split->shares);
@@ -137,7 +142,9 @@ static inline BatchRead append_row(Table *table, GString *out)
     if (error)
         g_string_append_printf(out, "%s%s %s [%.*s]", result == BATCH_READ_FAILED ? "FAILED " : "", error_class(error),
                                error->message, (int)MIN(item.raw.size, 100), item.raw.data ? item.raw.data : "");
-    for (size_t i = 0; i < item.value.length; i++) {
+    if (table_artifact != &csv_reader && !error)
+        json_append(out, &item.value, false);
+    for (size_t i = 0; table_artifact == &csv_reader && i < item.value.length; i++) {
         const BatchValue *value = &item.value.as.many.values[i];
         g_string_append(out, i ? "|" : "");
         g_string_append(out, value->type == BATCH_NULL ? "<null>" : "");
