@@ -84,7 +84,7 @@ $(ARCHIVE): $(OBJECTS)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
-$(BUILD)/bin/batchctl: $(BUILD)/obj/batchctl/main.o $(filter %properties.o,$(WORKER_OBJECTS)) $(ARCHIVE)
+$(BUILD)/bin/batchctl: $(BUILD)/obj/batchctl/main.o $(ARCHIVE)
 $(BUILD)/bin/batch-coordinator: $(BUILD)/obj/coordinator/main.o $(ARCHIVE)
 # Plugins and Lua's FFI call into the worker, so all its objects are linked and their symbols exported.
 $(BUILD)/bin/batch-worker: $(BUILD)/obj/worker/main.o $(WORKER_OBJECTS) $(ARCHIVE)
