@@ -3,7 +3,9 @@
   <parameters>
     <parameter name="urls" required="true" description="The HTTP(S) URLs to fetch, one on each line."/>
     <parameter name="archive" default="archive" description="The folder for the zip archive."/>
-    <parameter name="retry-delay" default="500ms" identifying="false"
+    <parameter name="retries" type="int" default="10" identifying="false"
+               description="How many failed requests to try again, for all the URLs together."/>
+    <parameter name="retry-delay" default="200ms" identifying="false"
                description="The wait before a first retry. Further waits grow."/>
   </parameters>
 
@@ -33,7 +35,7 @@
       <property name="batch.idempotent" value="true"/>
     </properties>
     <listeners><listener ref="logListener"/></listeners>
-    <chunk item-count="1" retry-limit="10">
+    <chunk item-count="1" retry-limit="#{jobParameters['retries']}">
       <reader ref="listReader">
         <properties>
           <property name="items" value="#{jobParameters['urls']}"/>

@@ -18,4 +18,4 @@ typedef struct {
 } Warden;
 
 /* To call between fork and exec, with a Warden. It forks again, and returns only in the process that is to exec. */
-void warden_begin(void *warden);
+void warden_begin(void *data);
