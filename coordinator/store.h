@@ -7,7 +7,7 @@
  *   instance:ID           an InstanceRecord
  *   names                 a hash from an instance's name to its id
  *   jobs                  a hash from a job's name to its JobInfo
- *   successes             a hash from a job's name to when it last completed, which outlasts a purge
+ *   jobs:successes        a hash from a job's name to when it last completed, which outlasts a purge
  *   bundle:HASH           a packed Bundle
  *   users:HASH            the set of executions and deployments that need that bundle
  *   mark                  of the last group saved; see journal.h

@@ -59,7 +59,7 @@ static void add_outcomes(Redis *redis, JobInfo **jobs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         redis_send(redis, "HGET " KEY("execution:" ID) " x", jobs[i]->last_execution_id);
-        redis_send(redis, "HGET " KEY("successes") " %s", jobs[i]->job_name);
+        redis_send(redis, "HGET " KEY("jobs:successes") " %s", jobs[i]->job_name);
     }
     for (size_t i = 0; i < count; i++) {
         g_autoptr(ExecutionRecord) last = reply_record(redis, &execution_record__descriptor);

@@ -64,7 +64,7 @@ static void encode_execution(const Encoder *encoder, const ExecutionRecord *reco
     }
     put_in_execution(words, info->execution_id, g_strdup("x"), message_pack(&stored));
     if (info->batch_status == STATUS__COMPLETED) {
-        command(words, "HSET", 2, KEY("successes"));
+        command(words, "HSET", 2, KEY("jobs:successes"));
         words_add(words, "%s", info->job_name);
         words_add(words, ID, (uint64_t)info->end_time);
     }
