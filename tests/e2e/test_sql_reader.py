@@ -209,6 +209,15 @@ def test_no_lock_is_held_between_pages(yard, db):
     assert output(yard) == ["1", "2", "3"]
 
 
+@only_sqlite
+def test_reading_leaves_no_log_behind(yard, db):
+    fill_numbers(db, 1)
+    db.sql("PRAGMA journal_mode = WAL")
+    reading(db)
+    assert output(yard) == ["1"]
+    wait_for(lambda: not yard.exists("out.db-wal"), "the file to be closed")
+
+
 # No key
 
 
@@ -280,7 +289,7 @@ CREATE PROCEDURE silent() LANGUAGE sql AS 'SELECT 1'
 def test_a_routine_is_read_and_resumed(yard, db, query, key):
     fill(db, "id integer, amount numeric", "(1, 1), (2, 2.50), (3, NULL), (4, 4)")
     db.sql(ROUTINES)
-    reading(db, query, key=key, script=STUCK_AT_3, partition=auto_mapper(2), **{"param.low": 1})
+    reading(db, query, key=key, script=STUCK_AT_3, **{"param.low": 1})
     assert "stuck" in failure(yard)
     yard.write("go", "")
     assert output(yard) == ["2,2.50", "3,", "4,4"]
@@ -330,7 +339,6 @@ def test_skewed_keys_are_split_evenly(yard, db, key):
         ({"start": 9}, [10]),
         ({"end": 10}, range(1, 11)),
         ({"start": 10, "end": 50}, []),
-        ({"start": 2, "end": 5, "key": None}, [3, 4, 5]),
     ],
 )
 def test_partitions_honour_start_and_end(yard, db, bounds, wanted):
@@ -343,10 +351,17 @@ def test_partitions_honour_start_and_end(yard, db, bounds, wanted):
 def test_checkpoints_and_partitions_fall_between_groups(yard, db, key):
     fill_numbers(db, 40, "n AS id, CASE WHEN n BETWEEN 4 AND 27 THEN 99 ELSE n / 4 END AS lot")
     script = "assert(row[1].id ~= 32 or io.open('go')); return {first = row[1].id, size = #row}"
-    reading(db, key=key, group_by="lot", sum="id", start=1, fetch_size=3, script=script, partition=auto_mapper(5))
+    mapper = auto_mapper(5) if key else ""
+    reading(db, key=key, group_by="lot", sum="id", start=1, fetch_size=3, script=script, partition=mapper)
     failure(yard)
     yard.write("go", "")
     assert output(yard) == ["2,2", "4,24", "28,4", "32,4", "36,4", "40,1"]
+
+
+def test_a_query_with_no_key_cannot_be_split(yard, db):
+    fill_numbers(db, 1)
+    reading(db, key=None, partition=auto_mapper(2))
+    assert 'autoMapper can split only a SELECT that has the property "key"' in failure(yard)
 
 
 def test_a_restart_keeps_its_ranges(yard, db):

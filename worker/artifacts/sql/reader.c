@@ -146,11 +146,11 @@ static bool split_by_key(Reader *reader, BatchSplit *split, const RowBounds *bou
     g_autoptr(SqlFeed) feed = sql_feed_new(reader->database, &reader->query, reader->fetch_size, error);
     if (!feed)
         return false;
-    if (!sql_feed_is_keyed(feed)) {
-        batch_log(reader->ctx,
-                  "sqlReader has one partition, since only a SELECT with the property \"key\" can be split");
-        return true;
-    }
+    if (!sql_feed_is_keyed(feed))
+        return fail(
+            error, "batch.config",
+            "autoMapper can split only a SELECT that has the property \"key\", and no cursor\nhint: Set \"key\" to "
+            "columns that are unique together, or take the mapper out.");
     reader->grouping = bounds->grouping;
     SqlSplitter splitter = {sql_feed_queries(feed), &reader->query, &reader->ranges,
                             bounds->grouping ? pass_group : NULL, reader};

@@ -11,7 +11,7 @@ typedef struct {
 /* The columns have no types, so that they keep each value as it is. */
 static bool spool(SqliteStatement *query, const SqlRequest *request, GError **error)
 {
-    g_autoptr(GString) create = g_string_new("CREATE TABLE " SPOOL " (");
+    g_autoptr(GString) create = g_string_new("PRAGMA query_only = OFF; CREATE TABLE " SPOOL " (");
     for (int i = 0; i < sqlite3_column_count(query->handle); i++) {
         g_string_append(create, i ? ", " : "");
         sql_append_name(create, sqlite3_column_name(query->handle, i));
@@ -19,7 +19,8 @@ static bool spool(SqliteStatement *query, const SqlRequest *request, GError **er
     g_string_append_c(create, ')');
     g_autofree char *insert = g_strconcat("INSERT INTO " SPOOL " ", request->text, NULL);
     return sql_command(query->base.connection, create->str, error) &&
-           sql_query(query->base.connection, insert, request->values, NULL, error);
+           sql_query(query->base.connection, insert, request->values, NULL, error) &&
+           sql_command(query->base.connection, "PRAGMA query_only = ON", error);
 }
 
 static SqlCursor *open_cursor(SqlConnection *connection, const SqlRequest *request, bool spooled, GError **error)

@@ -146,14 +146,15 @@ static int is_cancelled(void *self)
 static bool open_file(Sqlite *db, GError **error)
 {
     bool writes = !db->base.read_only;
-    int access = writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    /* With SQLITE_OPEN_READONLY it would make a log and never remove it. A file that we may not write opens anyway. */
+    int access = SQLITE_OPEN_READWRITE | (writes ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(db->base.database->address, &db->handle, access | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return sqlite_fail(db, error);
     sqlite3_busy_handler(db->handle, nap, db);
     if (db->base.database->cancelled)
         sqlite3_progress_handler(db->handle, INSTRUCTIONS_BETWEEN_CHECKS, is_cancelled, db);
-    if (writes && !(use_wal(db, error) &&
-                    sqlite_command(&db->base, "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON", error)))
+    const char *settings = writes ? "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON";
+    if ((writes && !use_wal(db, error)) || !sqlite_command(&db->base, settings, error))
         return false;
     return sqlite_compile(db, writes ? "BEGIN IMMEDIATE" : "BEGIN", &db->begin, NULL, error) &&
            sqlite_compile(db, "COMMIT", &db->commit, NULL, error);
