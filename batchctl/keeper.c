@@ -53,7 +53,6 @@ static const char *const redis_argv[] = {
     "--auto-aof-rewrite-min-size", "1mb", /* every start replays what has not been rewritten */
     "--databases", "1",
     "--maxclients", "32",
-    "--latency-tracking", "no",
     "--loglevel", "warning",
     NULL,
 };
@@ -126,7 +125,7 @@ static bool start_redis(Daemon *redis, GError **error)
         return fail(error, "batch.config",
                     "there is no redis-server on the PATH\nhint: Install it with: sudo apt-get install redis-server");
     remove_unfinished_rewrites();
-    return append_only_file_mend("appendonlydir", error) && start_daemon(redis, error);
+    return append_only_file_mend(error) && start_daemon(redis, error);
 }
 
 /* Peers on a Unix socket need no key. The coordinator's own encrypts the secrets in Redis. */

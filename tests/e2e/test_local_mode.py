@@ -152,11 +152,16 @@ def test_launches_that_race_kills_and_shutdowns_each_count_once(yard):
     assert {row["executionId"]: row["parameters"]["n"] for row in yard.json("executions")} == wanted
 
 
+def appended_file(yard):
+    """Redis 6 has only the one."""
+    return next(yard.state.glob("appendonlydir/*.incr.aof"), yard.state / "appendonly.aof")
+
+
 def test_zeros_left_by_a_power_cut_are_mended(yard):
     yard.job(NOTHING)
     yard.run()
     yard.ctl("down")
-    with next(yard.state.glob("appendonlydir/*.incr.aof")).open("ab") as file:
+    with appended_file(yard).open("ab") as file:
         file.write(b"*3\r\n$3\r\nSE" + bytes(10_000))
     yard.ctl("run", "job.xml", code=6)
 
@@ -177,7 +182,7 @@ def test_a_start_that_fails_says_why(yard):
     yard.env["PATH"] = path
     yard.ctl("jobs")
     yard.ctl("down")
-    next(yard.state.glob("appendonlydir/*.incr.aof")).write_text("not what Redis wrote\r\n")
+    appended_file(yard).write_text("not what Redis wrote\r\n")
     complaint = yard.ctl("jobs", code=5).stderr
     assert complaint.count("redis-server exited") == 1
     assert "redis-check-aof" in complaint
