@@ -141,13 +141,14 @@ static bool is_next_in_turn(Core *core, const Query *query)
            request_refuse(core, query, RESPONSE__OUTCOME__CONFLICT, "another launch took that number");
 }
 
-/* Mending a mistyped file name must not load a file twice. A job that declares no parameters has not said which of
- * them identify, and may be restarted with any, as the standard allows. */
+/* Mending a mistyped file name must not load a file twice. The standard lets a restart have any parameters, so
+ * they are free where the instance began with its start, --new, and the job has not said which of them identify. */
 static bool keeps_to_its_instance(Core *core, const Query *query)
 {
     const LaunchRecord *earlier = last_history(query)->launch;
     uint64_t named = query->findings->named_instance;
-    if (!query->job->declares_parameters || !named || named == earlier->instance_id ||
+    bool is_standard = query->findings->dossier->instance->generation && !query->job->declares_parameters;
+    if (is_standard || !named || named == earlier->instance_id ||
         g_str_equal(earlier->instance_name, query->instance_name))
         return true;
     return request_refuse(core, query, REFUSED,

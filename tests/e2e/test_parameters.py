@@ -92,6 +92,16 @@ def test_a_restart_cannot_repeat_the_work_of_another_instance(yard):
     assert seen(yard.json("restart", mistyped, "input=april.csv")) == "april"
 
 
+def test_undeclared_parameters_name_instances_for_a_restart_too(yard):
+    yard.job(showing("assert(io.open(job.parameters.input)):read()"))
+    yard.write("march.csv", "march")
+    yard.run("input=march.csv")
+    mistyped = yard.run("input=amrch.csv", code=1)["executionId"]
+    assert "name instance 1" in yard.ctl("restart", mistyped, "input=march.csv", code=4).stderr
+    wanted_anew = yard.run("--new", "input=amrch.csv", code=1)["executionId"]
+    assert seen(yard.json("restart", wanted_anew, "input=march.csv")) == "march"
+
+
 def test_a_missing_secret_is_not_asked_for_on_the_command_line(yard):
     yard.job(declare(token={"secret": "true", "required": "true"}), showing("nil"))
     assert "Add token=<text> to a file, and name that with --params." in refusal(yard)
