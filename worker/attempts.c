@@ -241,19 +241,39 @@ static bool was_killed(int wait_status)
     return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
+/* Whichever code was running, any of them may have spoilt its memory. */
+static void name_plugins(GString *text, const Bundle *bundle)
+{
+    const char *before = "\nhint: Suspect the job's plugins, which run in that process: ";
+    for (size_t i = 0; i < bundle->n_refs; i++) {
+        if (!g_str_has_suffix(bundle->refs[i]->path, ".lua")) {
+            g_string_append_printf(text, "%s\"%s\" (%s)", before, bundle->refs[i]->ref, bundle->refs[i]->path);
+            before = ", ";
+        }
+    }
+}
+
+static void end_for_dead_executor(Attempts *attempts, const Executor *executor, int wait_status)
+{
+    g_autofree char *end = program_describe_end(wait_status);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "the executor on %s %s%s", attempts->worker_name,
+                    executor->attempt->frozen_since ? "was frozen, and " : "", end);
+    bool lost = was_killed(wait_status);
+    if (!lost)
+        name_plugins(text, executor->bundle->outline);
+    end_for_executor(attempts, executor->attempt, lost ? REPORT__STATE__LOST : REPORT__STATE__FAILED,
+                     fault_new(lost ? "batch.lost" : "batch.crash", "%s", text->str));
+}
+
 void attempts_reap(Attempts *attempts)
 {
     int wait_status = 0;
     for (Executor *executor = NULL; (executor = pool_reap(&attempts->pool, &wait_status));) {
         attempts_hear(attempts, executor);
         forward_output(attempts, executor, true);
-        g_autofree char *end = program_describe_end(wait_status);
-        bool lost = was_killed(wait_status);
         if (executor->attempt)
-            end_for_executor(attempts, executor->attempt, lost ? REPORT__STATE__LOST : REPORT__STATE__FAILED,
-                             fault_new(lost ? "batch.lost" : "batch.crash", "the executor on %s %s%s",
-                                       attempts->worker_name, executor->attempt->frozen_since ? "was frozen, and " : "",
-                                       end));
+            end_for_dead_executor(attempts, executor, wait_status);
         pool_forget(&attempts->pool, executor);
     }
 }

@@ -1,5 +1,6 @@
 #include "batchctl/prepare/bundle.h"
 
+#include <elf.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -199,6 +200,17 @@ bool bundler_has_ref(const Bundler *bundler, const char *ref)
     return g_tree_lookup(bundler->refs, ref);
 }
 
+/* By its bytes alone: loading it would run its code, and it may be built for the workers' kind of machine. */
+static void check_plugin(const Bundler *bundler, const BundleFile *file)
+{
+    static const char entry_point[] = "batch_plugin_v1";
+    Binary content = file->content;
+    if (content.len < SELFMAG || memcmp(content.data, ELFMAG, SELFMAG) != 0)
+        jsl_fault_in(bundler->sources.faults, file->path, 0, "this is not a shared library, so it cannot be a plugin");
+    else if (!memmem(content.data, content.len, entry_point, sizeof entry_point))
+        jsl_fault_in(bundler->sources.faults, file->path, 0, "the plugin does not define %s", entry_point);
+}
+
 static void put_ref(Bundler *bundler, const char *ref, const BundleFile *file, const char *name_in_plugin)
 {
     if (!file)
@@ -208,6 +220,8 @@ static void put_ref(Bundler *bundler, const char *ref, const BundleFile *file, c
     entry->path = g_strdup(file->path);
     entry->name = g_strdup(name_in_plugin);
     g_tree_replace(bundler->refs, entry->ref, entry);
+    if (bundler->sources.check_syntax && !bundler->guessing && !g_str_has_suffix(file->path, ".lua"))
+        check_plugin(bundler, file);
     read_if_script(bundler, file);
     carry_modules(bundler);
 }

@@ -41,6 +41,11 @@ def trouble(how, tag="batchlet"):
     return ref(tag, "trouble", how=how)
 
 
+def validation(yard, code):
+    done = yard.ctl("validate", "job.xml", code=code)
+    return done.stdout + done.stderr
+
+
 def test_reader_processor_writer_and_checkpoint_algorithm(yard):
     inherited = properties({"rate": "0.125"})
     artifacts = (
@@ -161,6 +166,7 @@ def test_a_crash_fails_its_step_and_harms_no_other_job(yard, body, said):
     failed = yard.run(code=1)
     error = failed["steps"][0]["error"]
     assert error["class"] == "batch.crash" and said in error["message"]
+    assert '"trouble" (trouble.so)' in error["message"]
     assert sum(line.startswith("about to") for line in yard.log(failed)) == 1
 
     yard.write("go", "")
@@ -210,3 +216,9 @@ def test_a_library_that_is_no_plugin_is_explained(yard, source, said):
         compile_plugin(yard.write("x.c", source), library)
     yard.job(step(ref("batchlet", "x")))
     assert said in yard.run(code=1)["error"]["message"]
+    assert ("does not define batch_plugin_v1" if source else "not a shared library") in validation(yard, code=2)
+
+
+def test_a_plugin_is_valid(yard):
+    yard.job(step(trouble("segv")))
+    validation(yard, code=0)
