@@ -1,5 +1,6 @@
 #include "coordinator/redis.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,17 +91,30 @@ void redis_fail(Redis *redis, GError *taken)
     g_clear_pointer(&redis->context, redisFree);
 }
 
+static const char *why_silent(const redisContext *context)
+{
+    if (!context)
+        return "not connected";
+    /* hiredis words a time-out as "Resource temporarily unavailable". */
+    return context->err == REDIS_ERR_IO && errno == EAGAIN ? "timed out" : context->errstr;
+}
+
+static const char *hint_for(const char *complaint)
+{
+    return strstr(complaint, "OOM ") ? "\nhint: Raise its maxmemory, and then make room with: batchctl purge" : "";
+}
+
 static redisReply *receive(Redis *redis, bool errors_too)
 {
     redisReply *reply = NULL;
     GError *error = NULL;
     if (!redis->context || redisGetReply(redis->context, (void **)&reply) != REDIS_OK) {
-        fail(&error, "batch.transient", "no answer from Redis at %s: %s", redis->url,
-             redis->context ? redis->context->errstr : "not connected");
+        fail(&error, "batch.transient", "no answer from Redis at %s: %s", redis->url, why_silent(redis->context));
     } else if (reply->type == REDIS_REPLY_ERROR && !errors_too) {
         bool lasting = g_str_has_prefix(reply->str, "NOAUTH") || g_str_has_prefix(reply->str, "WRONGPASS") ||
                        g_str_has_prefix(reply->str, "NOPERM");
-        fail(&error, lasting ? "batch.config" : "batch.transient", "Redis at %s says: %s", redis->url, reply->str);
+        fail(&error, lasting ? "batch.config" : "batch.transient", "Redis at %s says: %s%s", redis->url, reply->str,
+             hint_for(reply->str));
         freeReplyObject(reply);
     } else {
         return reply;
@@ -146,27 +160,45 @@ static void log_in(Redis *redis)
     }
 }
 
-/* A write that Redis has acknowledged and then loses could have a batchlet run twice. */
-static bool check_durability(Redis *redis, GError **error)
+static bool says(const redisReply *info, const char *line)
 {
-    redis_send(redis, "INFO persistence");
-    redis_send(redis, "INFO memory");
+    return info->str && strstr(info->str, line);
+}
+
+/* CONFIG is often switched off, and then nothing is known to differ. */
+static bool differs(const redisReply *config, const char *wanted)
+{
+    return config->elements == 2 && g_strcmp0(config->element[1]->str, wanted) != 0;
+}
+
+/* A write that Redis has acknowledged and then loses could have a batchlet run twice. */
+static bool check_settings(Redis *redis, GError **error)
+{
+    redis_send(redis, "INFO");
     redis_send(redis, "CONFIG GET appendfsync");
-    g_autoptr(redisReply) persistence = redis_receive(redis);
-    g_autoptr(redisReply) memory = redis_receive(redis);
-    g_autoptr(redisReply) config = receive(redis, true); /* CONFIG is often switched off */
+    redis_send(redis, "CONFIG GET no-appendfsync-on-rewrite");
+    g_autoptr(redisReply) info = redis_receive(redis);
+    g_autoptr(redisReply) syncs = receive(redis, true);
+    g_autoptr(redisReply) skips_syncs = receive(redis, true);
     if (!redis_take_error(redis, error))
         return false;
     /* While it replays its append-only file, Redis says that it has none. */
-    if (persistence->str && strstr(persistence->str, "\nloading:1"))
+    if (says(info, "\nloading:1"))
         return fail(error, "batch.transient", "Redis at %s is loading its data", redis->url);
+    if (says(info, "\ncluster_enabled:1"))
+        return fail(error, "batch.config",
+                    "Redis at %s is in cluster mode, where one script cannot write all our keys\nhint: It needs the "
+                    "setting: cluster-enabled no",
+                    redis->url);
     const char *needed = NULL;
-    if (!persistence->str || !strstr(persistence->str, "aof_enabled:1"))
+    if (!says(info, "\naof_enabled:1"))
         needed = "appendonly yes";
-    else if (!memory->str || !strstr(memory->str, "maxmemory_policy:noeviction"))
+    else if (!says(info, "\nmaxmemory_policy:noeviction"))
         needed = "maxmemory-policy noeviction";
-    else if (config->elements == 2 && g_strcmp0(config->element[1]->str, "always") != 0)
+    else if (differs(syncs, "always"))
         needed = "appendfsync always";
+    else if (differs(skips_syncs, "no"))
+        needed = "no-appendfsync-on-rewrite no";
     return !needed ||
            fail(error, "batch.config", "Redis at %s could lose what it is given\nhint: It needs the setting: %s",
                 redis->url, needed);
@@ -237,7 +269,7 @@ bool redis_is_still_primary(Redis *redis)
 static bool greet(Redis *redis, GError **error)
 {
     log_in(redis);
-    bool fit = check_durability(redis, error);
+    bool fit = check_settings(redis, error);
     if (fit)
         redisSetTimeout(redis->context, redis->timeout);
     else

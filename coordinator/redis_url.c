@@ -24,6 +24,9 @@ static bool add_server(RedisUrl *url, const char *text, int usual_port, char ***
     g_autoptr(GUri) uri = g_uri_parse(text, G_URI_FLAGS_HAS_PASSWORD, NULL);
     if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri))
         return false;
+    /* Other clients take these for a password or a database. Ignored, they would be shown, or mix two histories. */
+    if ((g_uri_get_user(uri) && !g_uri_get_password(uri)) || g_uri_get_query(uri) || g_uri_get_fragment(uri))
+        return false;
     add_address(url, g_uri_get_host(uri), g_uri_get_port(uri) > 0 ? g_uri_get_port(uri) : usual_port);
     if (g_uri_get_password(uri) && !url->password) {
         url->user = g_strdup(*g_uri_get_user(uri) ? g_uri_get_user(uri) : "default");
@@ -75,8 +78,9 @@ bool redis_url_parse(const char *text, RedisUrl *url, GError **error)
             (!url->database || g_ascii_string_to_unsigned(url->database, 10, 0, G_MAXINT, NULL, NULL))) ||
            fail(
                error, "batch.config",
-               "--redis is not a URL of Redis\nhint: Give redis://HOST:PORT, redis+sentinel://HOST:PORT,HOST:PORT/NAME "
-               "or unix:PATH. A user and a password go before the host, with any of :/?#@%% written as %%XX.");
+               "--redis is not a URL of Redis\nhint: Give redis://HOST:PORT/DATABASE, "
+               "redis+sentinel://HOST:PORT,HOST:PORT/NAME "
+               "or unix:PATH. USER:PASSWORD@ or :PASSWORD@ goes before the host, with any of :/?#@%% written as %%XX.");
 }
 
 void redis_url_clear(RedisUrl *url)
