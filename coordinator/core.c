@@ -240,7 +240,7 @@ bool core_holds_secrets(const Core *core, uint64_t id)
 
 bool core_needs_resident(const Core *core)
 {
-    return core->scheduler.resident_work > 0;
+    return scheduler_needs_resident(&core->scheduler);
 }
 
 bool core_is_idle(const Core *core)

@@ -79,7 +79,7 @@ void core_hear_saved(Core *core);
 /* For `save`: whether the execution has secrets, which its scripts may have put in any of its data. */
 bool core_holds_secrets(const Core *core, uint64_t execution_id);
 
-/* Whether it has job-scoped artifacts to call, and so needs a worker on its own host. */
+/* Whether it needs a worker on its own host: for job-scoped artifacts, or for chores that no other is there to do. */
 bool core_needs_resident(const Core *core);
 
 /* Whether nothing is running or being asked. */

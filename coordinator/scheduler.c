@@ -52,6 +52,7 @@ static void update_lane(Lane *lane)
     set_membership(&lane->execution->core->scheduler.lanes[lane->kind], &lane->link, lane, ready);
     if (!ready)
         lane->starved_since = 0;
+    lane->stranded &= ready;
 }
 
 static bool takes_work(const Worker *worker)
@@ -112,7 +113,8 @@ static bool is_fit(const Worker *worker, const Lane *lane)
     for (char **label = lane->labels; label && *label; label++)
         if (!has_label(heartbeat, *label))
             return false;
-    return heartbeat->slots && (!lane->host || g_str_equal(lane->host, heartbeat->host));
+    bool may_serve = heartbeat->slots || (heartbeat->resident && lane->stranded);
+    return may_serve && (!lane->host || g_str_equal(lane->host, heartbeat->host));
 }
 
 static Worker *any_fit_worker(const Lane *lane)
@@ -262,12 +264,17 @@ void scheduler_dispatch(Core *core)
         continue;
 }
 
-static void check_starvation(Core *core, Lane *lane, Millis patience)
+static void check_starvation(Core *core, Lane *lane, Millis least_patience)
 {
     g_autofree char *need = lane_describe_need(lane);
-    if (!need || !lane->starved_since)
+    if (!need || !lane->starved_since) {
         lane->starved_since = need ? core->now.monotonic : 0;
-    else if (core->now.monotonic - lane->starved_since > MAX(patience, 2 * core->options.lease))
+        return;
+    }
+    Millis waited = core->now.monotonic - lane->starved_since, patience = MAX(least_patience, 2 * core->options.lease);
+    /* Otherwise, when the last worker freezes, nothing would keep it from committing after its step has ended. */
+    lane->stranded = lane->kind == LANE_CHORE && !(lane->labels && *lane->labels) && waited > patience;
+    if (waited > (lane->stranded ? 2 * patience : patience))
         for (guint left = lane->waiting.length; left > 0; left--)
             work_end_unreported(lane->waiting.head->data, REPORT__STATE__FAILED,
                                 fault_new("batch.lost", "gave up waiting for %s", need));
@@ -283,6 +290,14 @@ void scheduler_tick(Core *core)
                 check_starvation(core, lane, kind == LANE_CHORE ? LEAST_CHORE_PATIENCE : LEAST_HOST_PATIENCE);
         }
     }
+}
+
+bool scheduler_needs_resident(const Scheduler *scheduler)
+{
+    for (const GList *link = scheduler->lanes[LANE_CHORE].head; link; link = link->next)
+        if (((const Lane *)link->data)->stranded)
+            return true;
+    return scheduler->resident_work > 0;
 }
 
 void work_submit(Work *work, Lane *lane, Task__Kind kind)

@@ -34,7 +34,8 @@ typedef struct {
     unsigned running, most; /* most is 0 for no limit */
     char **labels;
     const char *host;
-    bool permits; /* its runs may be allowed to begin without asking */
+    bool permits;  /* its runs may be allowed to begin without asking */
+    bool stranded; /* its chores found no worker, so the coordinator's own may do them */
     Millis starved_since, last_start;
     GList link;
 } Lane;
@@ -82,6 +83,9 @@ void scheduler_dispatch(Core *core);
 
 /* Gives up on work that no worker has been fit for, where it has a deadline. */
 void scheduler_tick(Core *core);
+
+/* Whether there is work for a worker on the coordinator's host. */
+bool scheduler_needs_resident(const Scheduler *scheduler);
 
 Worker *scheduler_add_worker(Core *core, const char *name, uint64_t session, int64_t started);
 void scheduler_update_worker(Core *core, Worker *worker);

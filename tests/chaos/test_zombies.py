@@ -114,14 +114,21 @@ def test_a_stopped_publisher_publishes_nothing(yard, ledger_for, name, nth):
     assert not yard.exists("out.csv")
 
 
+def start_only_fit_worker(yard, ledger):
+    """With a label, so that the coordinator's host cannot stand in for it."""
+    ledger.describe(settings={"batch.workers": "fit"})
+    yard.start_cluster(workers=0)
+    yard.start_worker("w1", "--label", "fit")
+
+
 def test_a_publisher_that_nobody_could_shut_out_leaves_a_newer_file_alone(yard, ledger_for, undisturbed):
     ledger = ledger_for("file")
-    yard.start_cluster(workers=1)
+    start_only_fit_worker(yard, ledger)
     execution, zombie = freeze_publisher(yard)
     yard.ctl("stop", execution)
     stopped = yard.json("wait", execution, code=None)
     assert any("could not shut out" in line for line in yard.log(stopped))
-    yard.start_worker("w2")
+    yard.start_worker("w2", "--label", "fit")
     publish_newer(yard, ledger)
     zombie.wake("task.done")
     assert ledger.rows() == undisturbed("file", rows=200)["rows"]
@@ -129,14 +136,14 @@ def test_a_publisher_that_nobody_could_shut_out_leaves_a_newer_file_alone(yard, 
 
 def test_abandoning_shuts_out_a_zombie_that_stopping_could_not(yard, ledger_for):
     ledger = ledger_for("postgres", partitions=0)
-    yard.start_cluster(workers=1)
+    start_only_fit_worker(yard, ledger)
     point = yard.faults.arm("commit.synced", "freeze-worker", nth=4)
     execution = yard.submit()
     zombie = Zombie(yard, point)
     yard.ctl("stop", execution)
     stopped = yard.json("wait", execution, code=None)
     assert any("could not shut out" in line for line in yard.log(stopped))
-    yard.start_worker("w2")
+    yard.start_worker("w2", "--label", "fit")
     yard.ctl("abandon", execution)
     wait_for(lambda: not yard.hidden_files(), "the removal of the staged rejects")
     rows = ledger.rows()

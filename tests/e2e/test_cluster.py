@@ -187,6 +187,7 @@ def test_a_port_is_never_opened_without_a_key(yard):
         (["--appendonly", "no"], "appendonly yes"),
         (["--appendfsync", "everysec"], "appendfsync always"),
         (["--maxmemory-policy", "allkeys-lru"], "maxmemory-policy noeviction"),
+        (["--no-appendfsync-on-rewrite", "yes"], "no-appendfsync-on-rewrite no"),
         (["--requirepass", "unknown"], "NOAUTH"),
     ],
 )
@@ -310,3 +311,32 @@ def test_a_frozen_executor_ends_with_its_worker(yard):
     wait_for(lambda: {state_of(pid) for pid in executors} == {"T"})
     yard.daemons["w1"].kill()
     wait_for(lambda: {state_of(pid) for pid in executors} <= {"Z", None}, "the executors to end")
+
+
+def test_the_last_worker_is_shut_out_when_it_freezes(yard):
+    yard.start_cluster(workers=1)
+    yard.write("in.csv", NUMBERS)
+    reader = ref("reader", "csvReader", file="in.csv", columns="n:int")
+    writer = ref("writer", "sqlWriter", url="sqlite:out.db", table="t", create="true")
+    yard.job(step(chunk(reader, processor(f"if row.n == 25 then {MARK} {AWAIT_GATE} end"), writer)))
+    execution = yard.submit()
+    await_marks(yard, 1)
+    supervisor, *executors = yard.processes("w1")
+    signal_all([supervisor], signal.SIGSTOP)
+    yard.ctl("stop", execution)
+    stopped = yard.json("wait", execution, code=3)
+    assert stopped["steps"][0]["metrics"]["writeCount"] == 20
+    assert not any("could not shut out" in line for line in yard.log(stopped))
+    yard.write("gate", "")
+    signal_all([supervisor], signal.SIGCONT)
+    wait_for(lambda: any(state_of(pid) in (None, "Z") for pid in executors), "the end of the lost attempt")
+    assert yard.sqlite("SELECT count(*) FROM t") == [(20,)]
+
+
+@pytest.mark.parametrize("url", ["redis://w0rd@127.0.0.1:1", "redis://127.0.0.1:1?db=3&pass=w0rd"])
+def test_no_part_of_a_redis_url_is_ignored(yard, url):
+    yard.ctl("keygen", "keys")
+    yard.redis_url = url
+    yard.start_coordinator("coordinator", f"tcp://127.0.0.1:{free_port()}")
+    assert yard.daemons["coordinator"].wait(PATIENCE) == 2
+    assert "not a URL of Redis" in yard.read("coordinator.log") and "w0rd" not in yard.read("coordinator.log")

@@ -24,7 +24,8 @@ void promises_check_task(const Task *task, const StepModel *step, const WorkerMo
     if (task->kind == TASK__KIND__CALL)
         g_ptr_array_add(goal_of(task->inputs)->calls, (void *)task);
     bool job_scoped = task->kind == TASK__KIND__CALL || task->kind == TASK__KIND__ANALYZE;
-    PROMISE(job_scoped ? worker->resident : worker->slots && (worker->labelled || !step->labelled),
+    bool chore = task->kind == TASK__KIND__SEAL || task->kind == TASK__KIND__DISCARD;
+    PROMISE(job_scoped ? worker->resident : (worker->slots || chore) && (worker->labelled || !step->labelled),
             "%s is given a task that it is not fit for", worker->name);
     PROMISE(!step || step->reached, "the job strays to %s", task->element);
 }
