@@ -85,7 +85,7 @@ CASES = (
     *_feature("read-zstd", source="zstd"),
     *_feature("read-files", source="files"),
     *_copy("read-lines", "lines", LARGE, source="lines", kind="lines"),
-    *_copy("read-list", "lines", 100_000, source="list", kind="lines"),
+    *_copy("read-list", "lines", 20_000, source="list", kind="lines"),
     *_feature("write-fixed", {"spring": 5}, kind="fixed"),
     *_feature("write-json", {"spring": 2}, kind="json"),
     *_feature("write-jsonl", kind="jsonl"),

@@ -116,7 +116,8 @@ def _files(data):
 
 
 def _table(data, url, jdbc_url, table, paging):
-    reader = ref("reader", "sqlReader", url=url, query=QUERY.format(table), key="id" if paging else "")
+    query = QUERY.format(table) + ("" if paging else " ORDER BY id")
+    reader = ref("reader", "sqlReader", url=url, query=query, key="id" if paging else "")
     return Source(reader, f"{jdbc_url} {table}", data.path.stat().st_size)
 
 

@@ -416,3 +416,16 @@ def test_a_processor_is_compiled_after_any_other_script(yard):
       function afterStep() collectgarbage('restart'); step.exitStatus = math.min(unpack(kilobytes, 1, 10)) end"""
     body = step(earlier, id="a", next="s") + csv_step(source, listener=listener, size=2000)
     assert float(exit_status(yard, body)) < 20
+
+
+def test_the_compiler_never_gives_up_inside_a_call_that_gives_a_boolean(quick_yard):
+    """Decimals make such calls, and LuaJIT crashes if it runs out of snapshots in one."""
+    source = f"""
+        local ffi = require("ffi")
+        ffi.cdef('bool is_set(int) asm("abs");')
+        local is_set, n, index, flags = ffi.C.is_set, 0, ffi.new("int[1]", 1), {{1}}
+        local function count() {"if is_set(flags[index[0]]) then n = n + 1 end " * 10} end
+        local function count_all() {"count() " * 400} end
+        function process() for _ = 1, 300 do count_all() end return tostring(n) end"""
+    quick_yard.job(step(lua("batchlet", source)))
+    assert quick_yard.run()["steps"][0]["exitStatus"] == "1200000"

@@ -5,7 +5,9 @@ local native = require("batchyard.native")
 local compiler = { has_given_up = false }
 
 -- One item's trace takes in all the binding's functions, and each operator on a decimal counts as an unrolled loop.
-jit.opt.start("maxrecord=30000", "maxirconst=3000", "maxsnap=3000", "loopunroll=1000", "maxside=1000", "maxtrace=8000",
+-- maxsnap must be out of reach, above maxrecord: when LuaJIT runs out of snapshots in a call of C that gives a boolean,
+-- it leaves the stack one frame off, and crashes.
+jit.opt.start("maxrecord=8000", "maxsnap=16000", "maxirconst=3000", "loopunroll=1000", "maxside=1000", "maxtrace=8000",
   "maxmcode=32768")
 
 local TOO_LONG = { ["too many spill slots"] = true, ["too many snapshots"] = true, ["trace too long"] = true }

@@ -140,7 +140,8 @@ final class Readers {
         RowMapper<Employee> mapper =
                 (row, number) -> new Employee(row.getLong(1), row.getString(2), row.getString(3), row.getBigDecimal(4));
         if (!paging) {
-            var reader = new JdbcCursorItemReader<>(source, "SELECT id, name, dept, base FROM " + table, mapper);
+            String query = "SELECT id, name, dept, base FROM " + table + " ORDER BY id";
+            var reader = new JdbcCursorItemReader<>(source, query, mapper);
             reader.setFetchSize(FETCH_SIZE);
             reader.setConnectionAutoCommit(false); // Else PostgreSQL's driver loads the whole result.
             reader.setVerifyCursorPosition(false);
