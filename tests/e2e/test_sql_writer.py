@@ -13,6 +13,7 @@ from yard import descendants, signal_all, wait_for
 
 # Item counts that take the two paths into PostgreSQL: INSERT and COPY.
 SIZES = [10, 200]
+GROUPED = '<property name="group-by" value="lot"/><property name="file" value="in.csv">'
 
 
 def ids(count):
@@ -165,6 +166,18 @@ def test_a_route_keeps_parents_before_children(yard, db):
     assert found == [(5, "batch.data.constraint"), (6, "batch.data.value")]
 
 
+def test_a_group_is_written_whole_or_not_at_all(yard, db):
+    db.sql("CREATE TABLE t (lot integer, id integer CHECK (id <> 4))")
+    script = "if row[1].lot == 4 then return {row[1], 'text'} elseif row[1].lot == 5 then return {{id = 9}} end"
+    text = "lot,id\n1,1\n1,2\n2,3\n2,4\n3,5\n4,6\n5,7\n"
+    db.load(text, "lot:int, id:int", script=script, skip=True, table="t")
+    yard.write("job.xml", yard.read("job.xml").replace('<property name="file" value="in.csv">', GROUPED))
+    assert yard.run()["steps"][0]["metrics"]["writeCount"] == 3
+    assert db.column("SELECT id FROM t ORDER BY id") == ["1", "2", "5", "9"]
+    assert [reject["line"] for reject in db.rejects()] == [4, 7]
+    assert "the item is a list that holds text" in db.rejects()[1]["message"]
+
+
 # Bad rows and bad settings
 
 
@@ -228,6 +241,68 @@ def test_an_unusable_database_is_named_without_its_password(yard, db, url, words
     db.load(ids(100), table="t", create=True)
     done = yard.ctl("run", "job.xml", code=1)
     assert words in done.stderr and "hush" not in done.stderr + done.stdout
+
+
+# Enough good rows in a row for commits to be deferred. A processor that saw one twice would filter it out.
+MANY = 30000
+ONCE = "if row.id <= (latest or 0) then return nil end; latest = row.id"
+
+
+@pytest.mark.parametrize("size", [10, 1000])
+def test_a_bad_row_in_a_deferred_commit_costs_only_itself(yard, db, size):
+    bad = [9001, 9002, 20500, MANY]
+    db.sql(f"CREATE TABLE t (id integer CHECK (id NOT IN {tuple(bad)}))")
+    db.load(ids(MANY), "id:int", script=ONCE, size=size, skip=True, table="t")
+    metrics = yard.run()["steps"][0]["metrics"]
+    assert [(reject["line"] - 1, reject["record"]) for reject in db.rejects()] == [(n, str(n)) for n in bad]
+    assert db.sql("SELECT count(*), count(DISTINCT id) FROM t") == [(str(MANY - 4),) * 2]
+    counts = [metrics[f"{name}Count"] for name in ("read", "write", "filter", "writeSkip", "rollback", "commit")]
+    assert counts == [MANY, MANY - 4, 0, 4, 0, MANY // size + 1]
+
+
+def test_a_deferred_commit_that_fails_keeps_every_chunk_before_it(yard, db):
+    db.sql("CREATE TABLE t (id integer CHECK (id > 0))")
+    db.load(ids(MANY).replace("\n20505\n", "\n-1\n"), "id:int", table="t")
+    failed = yard.run(code=1)
+    assert (error_of(failed)["line"], failed["steps"][0]["metrics"]["writeCount"]) == (20506, 20500)
+    db.assert_each_id_once(20500)
+    yard.write("in.csv", ids(MANY))
+    yard.run()
+    db.assert_each_id_once(MANY)
+
+
+def test_a_kill_among_deferred_commits_leaves_each_row_once(yard, db):
+    script = """if row.id == 20000 and not io.open("killed") then
+        io.open("killed", "w"):close()
+        os.execute("kill -9 " .. io.open("/proc/self/stat"):read("*n"))
+    end"""
+    db.load(ids(MANY), "id:int", script=script, table="t", create=True)
+    assert yard.run()["steps"][0]["metrics"]["writeCount"] == MANY
+    db.assert_each_id_once(MANY)
+
+
+def test_a_lookup_finds_every_earlier_chunk(yard, db):
+    count = f"batch.sql('{db.url}'):query('SELECT count(*) AS n FROM t')[1].n"
+    db.load(
+        ids(MANY),
+        "id:int",
+        script=f"assert(row.id % 10000 ~= 1 or row.id == 1 or {count} == row.id - 1)",
+        table="t",
+        create=True,
+    )
+    yard.run()
+
+
+@only_sqlite
+def test_the_log_starts_over(yard, db):
+    script = "log = log or io.open('out.db-wal'); row.log = log:seek('end'); row.text = ('x'):rep(40000)"
+    with closing(sqlite3.connect(yard.dir / "out.db")) as small_pages:
+        small_pages.executescript("PRAGMA page_size = 512; CREATE TABLE t (id, text, log)")
+    db.load(ids(1000), "id:int", script=script, table="t")
+    yard.run()
+    db.assert_each_id_once(1000)
+    assert int(db.column("SELECT max(log) FROM t")[0]) < 36000 * 512
+    assert db.column("PRAGMA integrity_check") == ["ok"]
 
 
 def test_only_old_finished_checkpoints_are_pruned(yard, db):

@@ -247,14 +247,20 @@ bool batch_refuse(BatchContext *ctx, size_t index);
  * batch_fail(). The engine claims again and resumes from the row, a few times, before it treats this as an error. */
 void batch_claim_lost(BatchContext *ctx);
 
+/* For a transactional writer's create: how long the engine goes on trying a claim that fails with batch.transient. It
+ * is 60 seconds otherwise. A target that was never reached is waited for only after batch.transient.unavailable, and
+ * a claim that fails with batch.transient.lock has done its own waiting. */
+void batch_claim_patience(BatchContext *ctx, double seconds);
+
 /* For a claim that finds its own row empty: pass what any other partition's row of this step and generation holds.
  * Fails if that was written under another plan, whose rows this partition might write again. */
 bool batch_check_sibling(BatchContext *ctx, BatchBytes checkpoint);
 
 typedef struct {
     BatchBytes checkpoint;
-    bool durable; /* must survive a power cut, and so must all before it */
-    bool last;    /* the partition's input has ended */
+    bool durable;    /* must survive a power cut, and so must all before it */
+    bool last;       /* the partition's input has ended */
+    bool deferrable; /* see take_back, in BatchArtifact */
 } BatchCommit;
 
 typedef enum { BATCH_COMMITTED, BATCH_COMMIT_FAILED, BATCH_COMMIT_DECLINED } BatchCommitted;
@@ -375,6 +381,10 @@ typedef struct {
     /* Of a processor: called when a chunk's items are processed, before they are written. `last` says that the input
      * has ended. An error ends the step, whatever the rules say. */
     bool (*settle)(void *self, BatchContext *ctx, bool last);
+    /* With this, write_and_commit may answer BATCH_COMMITTED for a deferrable commit that is still under way. If that
+     * fails, it declines until this is called, which waits, and gives the items of all chunks that are not committed.
+     * The engine writes them with the chunk in hand, so none is processed twice. Claim and rollback drop them. */
+    size_t (*take_back)(void *self, BatchContext *ctx, const BatchItem **items);
 } BatchArtifact;
 
 /* A plugin defines this. It returns its artifacts, ending with NULL. */

@@ -140,12 +140,17 @@ static Outcome fill(Buffer *buffer, size_t wanted, Sequel *sequel)
     return *sequel ? GO_ON : outcome_of(remedy);
 }
 
-Outcome buffer_fill(Buffer *buffer, size_t wanted)
+static void make_room(Buffer *buffer, size_t more)
 {
-    if (buffer->count + wanted > buffer->capacity) {
-        buffer->capacity = 2 * (buffer->count + wanted);
+    if (buffer->count + more > buffer->capacity) {
+        buffer->capacity = 2 * (buffer->count + more);
         buffer->items = g_renew(BatchItem, buffer->items, buffer->capacity);
     }
+}
+
+Outcome buffer_fill(Buffer *buffer, size_t wanted)
+{
+    make_room(buffer, wanted);
     Sequel sequel = NO_SEQUEL;
     Outcome outcome = fill(buffer, wanted, &sequel);
     while (sequel)
@@ -166,6 +171,21 @@ Outcome buffer_settle(Buffer *buffer)
     }
     message_replace((void **)&buffer->session->last_error, fault);
     return ROLL_BACK;
+}
+
+bool buffer_take_back(Buffer *buffer)
+{
+    Instance *writer = buffer->cast->writer;
+    const BatchItem *items = NULL;
+    size_t count = writer->artifact.take_back ? writer->artifact.take_back(writer->self, writer, &items) : 0;
+    if (count == 0)
+        return false;
+    make_room(buffer, count);
+    memmove(buffer->items + count, buffer->items, buffer->count * sizeof *items);
+    memcpy(buffer->items, items, count * sizeof *items);
+    buffer->count += count;
+    buffer->session->report->metrics->write_count -= count;
+    return true;
 }
 
 /* One call of the writer, during which it may refuse single items. */

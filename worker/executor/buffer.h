@@ -30,6 +30,9 @@ Outcome buffer_fill(Buffer *buffer, size_t wanted);
 /* Lets the processor vouch for what it has given. */
 Outcome buffer_settle(Buffer *buffer);
 
+/* Puts before the items those of earlier chunks that the writer had deferred and could not commit. False if none. */
+bool buffer_take_back(Buffer *buffer);
+
 Outcome buffer_write(Buffer *buffer);
 
 /* For an error in flight that a write or a commit raised. */

@@ -1,8 +1,12 @@
 #include "worker/executor/checkpoint.h"
 
+#include "common/error.h"
 #include "common/limits.h"
 
 #define START_AFRESH "\nhint: To start again from the first item, remove what was written and launch with --new."
+#define RECONNECT_SECONDS 0.1
+
+enum { USUAL_PATIENCE = 60000 };
 
 Binary checkpoint_output(const Checkpoint *checkpoint, size_t index)
 {
@@ -45,10 +49,40 @@ bool batch_check_sibling(BatchContext *ctx, BatchBytes checkpoint)
     return !ctx->session->share || checkpoint.size == 0 || read_row(ctx, checkpoint, ctx->session->share, &sibling);
 }
 
-bool checkpoint_claim(Instance *writer, const Share *share, Checkpoint **stored)
+void batch_claim_patience(BatchContext *ctx, double seconds)
+{
+    ctx->claim_patience = MAX((Millis)(seconds * 1000), 1);
+}
+
+/* A target that was never there is most likely a wrong address, which nobody should have to wait for. */
+static bool is_worth_waiting_out(const Fault *fault, bool was_there)
+{
+    return error_class_match(was_there ? "batch.transient" : "batch.transient.unavailable", fault->error_class) >= 0 &&
+           !g_str_equal(fault->error_class, "batch.transient.lock");
+}
+
+static bool claim_patiently(Instance *writer, bool was_there, BatchBytes *row)
+{
+    Millis deadline = clock_monotonic() + (writer->claim_patience ? writer->claim_patience : USUAL_PATIENCE);
+    for (bool first = true; !writer->artifact.transactional->claim(writer->self, writer, row); first = false) {
+        Fault *fault = raised_take();
+        bool again = is_worth_waiting_out(fault, was_there || writer->has_claimed) && clock_monotonic() < deadline;
+        if (again && first)
+            batch_log(writer, "%s; trying again", fault->message);
+        raise_fault(fault);
+        /* A connection that broke while it was idle needs no wait, and so a stop does not keep us from replacing it. */
+        if (!again || (!first && !uplink_sleep(writer->session->uplink, RECONNECT_SECONDS)))
+            return false;
+        raised_forget();
+    }
+    writer->has_claimed = true;
+    return true;
+}
+
+bool checkpoint_claim(Instance *writer, const Share *share, bool was_there, Checkpoint **stored)
 {
     BatchBytes row = {0};
-    if (!writer->artifact.transactional->claim(writer->self, writer, &row))
+    if (!claim_patiently(writer, was_there, &row))
         return false;
     if (row.size == 0)
         return !share->checkpoint ||

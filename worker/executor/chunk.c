@@ -103,7 +103,7 @@ static Outcome write_and_commit(Loop *loop)
     }
     if (outcome != GO_ON || !declined)
         return outcome;
-    if (buffer->added.read_count && (outcome = buffer_write(buffer)) != GO_ON)
+    if ((buffer_take_back(buffer) || buffer->added.read_count) && (outcome = buffer_write(buffer)) != GO_ON)
         return outcome;
     return listeners_notify(&loop->cast->listeners, BATCH_AFTER_CHUNK, NULL, NULL) ? commit(loop, NULL, &declined)
                                                                                    : FATAL;
@@ -161,10 +161,10 @@ static bool start_over(Loop *loop, bool retry)
     }
     if (!committer_close(&loop->committer) || (retry && !tell_of_error(loop))) {
         session_fail(session);
-        committer_roll_back(&loop->committer, false);
+        committer_roll_back(&loop->committer);
         return true;
     }
-    if (!committer_roll_back(&loop->committer, true))
+    if (!committer_roll_back(&loop->committer))
         return false;
     if (session->report->writer_kind != WRITER_KIND__PLAIN)
         forget_skips(loop);
@@ -182,7 +182,7 @@ static void give_up(Loop *loop)
     committer_close(&loop->committer);
     if (!tell_of_error(loop))
         session_fail(session);
-    committer_roll_back(&loop->committer, false);
+    committer_roll_back(&loop->committer);
 }
 
 static Outcome judge_lost_claim(Loop *loop)
@@ -262,6 +262,8 @@ bool chunk_run_all(Session *session, const Cast *cast)
         return false;
     Committer *committer = &loop.committer;
     bool begun = committer_begin(committer, session, cast);
+    committer->may_defer =
+        loop.may_write_late && !loop.algorithm && !listeners_have(&cast->listeners, BATCH_BEFORE_CHUNK);
     if (!begun || !committer_open(committer) || !run_chunks(&loop))
         stop_or_fail(session);
     if (begun && !session->fenced && !committer_close(committer))

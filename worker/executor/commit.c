@@ -6,7 +6,6 @@
 #include "common/fault_point.h"
 #include "common/limits.h"
 #include "common/value.h"
-#include "worker/executor/checkpoint.h"
 
 enum {
     REPORT_INTERVAL = 100,
@@ -15,14 +14,7 @@ enum {
     LONGEST_SYNC_INTERVAL = 2000,
     /* Unsaved notes go into every checkpoint, so they must not pile up. */
     MOST_NOTES = 128,
-    RECONNECT_PATIENCE = 60000,
-    RECONNECT_INTERVAL = 200,
 };
-
-static bool is_plain(const Committer *committer)
-{
-    return committer->session->report->writer_kind == WRITER_KIND__PLAIN;
-}
 
 static bool too_large(void)
 {
@@ -74,59 +66,6 @@ static bool describe(Committer *committer, Snapshot *snapshot, Checkpoint *check
     return protobuf_c_message_get_packed_size(&checkpoint->base) <= MAX_CHECKPOINT_SIZE || too_large();
 }
 
-static bool is_of_this_execution(const Committer *committer, const Checkpoint *checkpoint)
-{
-    return checkpoint && checkpoint->step_execution_id == committer->session->task->step->step_execution_id;
-}
-
-/* Makes a durable checkpoint, or the very start if there is none, the committed state. */
-static bool adopt(Committer *committer, const Checkpoint *checkpoint)
-{
-    Snapshot *snapshot = committer->committed;
-    bool own = is_of_this_execution(committer, checkpoint);
-    arena_reset(&snapshot->arena);
-    snapshot->sequence = checkpoint ? checkpoint->sequence : 0;
-    snapshot->finished = own && checkpoint->finished;
-    snapshot->metrics = own ? *checkpoint->metrics : (Metrics)METRICS__INIT;
-    snapshot->outputs = ARENA_NEW(&snapshot->arena, BatchValue, committer->cast->outputs->len);
-    g_autoptr(GError) error = NULL;
-    bool read =
-        value_unpack(&snapshot->arena, checkpoint ? checkpoint->reader : (Binary){0}, &snapshot->reader, &error) &&
-        value_unpack(&snapshot->arena, checkpoint ? checkpoint->totals : (Binary){0}, &snapshot->totals, &error);
-    for (size_t i = 0; read && i < committer->cast->outputs->len; i++)
-        read = value_unpack(&snapshot->arena, checkpoint_output(checkpoint, i), &snapshot->outputs[i], &error);
-
-    g_ptr_array_set_size(committer->notes, 0);
-    for (size_t i = 0; checkpoint && i < checkpoint->n_notes; i++)
-        g_ptr_array_add(committer->notes, message_copy(checkpoint->notes[i]));
-    committer->durable = true;
-    SET_MESSAGE(committer->session->report->checkpoint, checkpoint);
-    return read || raise_error(error);
-}
-
-/* Claim, confirm, and only then write: an attempt that was given up must not write under a claim that it took late. */
-static bool claim(Committer *committer, bool patient, Checkpoint **stored)
-{
-    Session *session = committer->session;
-    Millis deadline = clock_monotonic() + (patient ? RECONNECT_PATIENCE : 0);
-    while (!checkpoint_claim(committer->cast->writer, session->share, stored)) {
-        Fault *fault = raised_take();
-        /* For a lock, the writer has already waited as long as it was told to. */
-        bool transient = g_str_has_prefix(fault->error_class, "batch.transient") &&
-                         !g_str_equal(fault->error_class, "batch.transient.lock");
-        raise_fault(fault);
-        if (!transient || clock_monotonic() >= deadline || !uplink_sleep(session->uplink, RECONNECT_INTERVAL / 1e3))
-            return false;
-    }
-    FAULT_POINT("claim.taken");
-    session->claim_lost = false;
-    session->report->claim = REPORT__CLAIM__SETTLED;
-    /* Our first commit will replace it, and with it the only count of what an earlier execution did last. */
-    if (*stored && !is_of_this_execution(committer, *stored))
-        SET_MESSAGE(session->report->checkpoint, *stored);
-    return session_confirm(session, NULL);
-}
-
 bool committer_begin(Committer *committer, Session *session, const Cast *cast)
 {
     Millis now = clock_monotonic();
@@ -139,27 +78,10 @@ bool committer_begin(Committer *committer, Session *session, const Cast *cast)
                              .notes = g_ptr_array_new_with_free_func(message_free),
                              .next_sync = now + FIRST_SYNC_INTERVAL,
                              .sync_interval = FIRST_SYNC_INTERVAL};
-    const Checkpoint *known = session->share->checkpoint;
-    g_autoptr(Checkpoint) stored = NULL;
-    if (!checkpoint_check_format(known) ||
-        (committer->transactional && !claim(committer, session->share->ever_lost, &stored)))
-        return false;
-    const Checkpoint *from = committer->transactional ? stored : known;
-    if (!adopt(committer, from))
-        return false;
-    *session->report->metrics = committer->committed->metrics;
-
-    /* After an orderly end, the task has the persistent data as it was left. After a crash, the checkpoint has. */
-    bool own = is_of_this_execution(committer, from);
-    bool news = from && (!known || known->sequence != from->sequence);
-    if ((own || news) && !fields_load(&session->fields, from->scopes, PERSISTENT_DATA | (own ? EXIT_STATUSES : 0)))
-        return false;
-    bool saved = fields_save(&session->fields, committer->scopes, EXIT_STATUSES | PERSISTENT_DATA);
-    committer->first_scopes = message_copy(committer->scopes);
-    return saved;
+    return committer_resume(committer);
 }
 
-static void drop_prepared(Committer *committer)
+void committer_drop_prepared(Committer *committer)
 {
     g_clear_pointer(&committer->next_scopes, message_free);
     g_clear_pointer(&committer->next_note, message_free);
@@ -167,7 +89,7 @@ static void drop_prepared(Committer *committer)
 
 void committer_clear(Committer *committer)
 {
-    drop_prepared(committer);
+    committer_drop_prepared(committer);
     arena_clear(&committer->snapshots[0].arena);
     arena_clear(&committer->snapshots[1].arena);
     message_free(committer->scopes);
@@ -315,7 +237,8 @@ static BatchCommitted commit_to_target(Committer *committer, const BatchItem *un
     if (!sync_staged(committer) || !describe(committer, committer->next, &checkpoint))
         return BATCH_COMMIT_FAILED;
     Binary packed = message_pack_in(&session->chunk, &checkpoint);
-    BatchCommit commit = {{(const char *)packed.data, packed.len}, durable, committer->next->finished};
+    BatchCommit commit = {
+        {(const char *)packed.data, packed.len}, durable, committer->next->finished, committer->may_defer && !durable};
     session->report->claim = REPORT__CLAIM__IN_DOUBT;
     FAULT_POINT("commit.synced");
     if (unwritten)
@@ -358,7 +281,7 @@ static void forget_saved_notes(Committer *committer)
 bool committer_report(Committer *committer, Millis now)
 {
     Session *session = committer->session;
-    bool plain = is_plain(committer);
+    bool plain = committer_is_plain(committer);
     /* What a script has written may still lie in a buffer, where a crash would lose it. */
     if (plain)
         (void)fflush(NULL);
@@ -383,61 +306,4 @@ bool committer_report(Committer *committer, Millis now)
     FAULT_POINT("report.after");
     forget_saved_notes(committer);
     return true;
-}
-
-static bool return_to(Committer *committer, const Checkpoint *checkpoint)
-{
-    SET_MESSAGE(committer->scopes,
-                is_of_this_execution(committer, checkpoint) ? checkpoint->scopes : committer->first_scopes);
-    return adopt(committer, checkpoint);
-}
-
-static bool reload_from_target(Committer *committer, bool patient)
-{
-    Instance *writer = committer->cast->writer;
-    if (committer->transactional->rollback)
-        committer->transactional->rollback(writer->self, writer);
-    g_autoptr(Checkpoint) stored = NULL;
-    return claim(committer, patient, &stored) && return_to(committer, stored);
-}
-
-bool committer_roll_back(Committer *committer, bool patient)
-{
-    Session *session = committer->session;
-    drop_prepared(committer);
-    session->fields.changed = true;
-    bool known = !committer->transactional || reload_from_target(committer, patient);
-    Metrics *live = session->report->metrics;
-    const Metrics *committed = &committer->committed->metrics;
-    live->read_count = committed->read_count;
-    live->write_count = committed->write_count;
-    live->filter_count = committed->filter_count;
-    live->commit_count = committed->commit_count;
-    /* Where the output rolls back, so does the persistent data, or a running total would count the chunk twice. */
-    return (is_plain(committer) || fields_load(&session->fields, committer->scopes, PERSISTENT_DATA)) && known;
-}
-
-/* The commits after this checkpoint may be done again, so their counts and persistent data must not outlast them. */
-static bool fall_back(Committer *committer, const Checkpoint *checkpoint)
-{
-    Session *session = committer->session;
-    uint64_t rollbacks = session->report->metrics->rollback_count;
-    if (!return_to(committer, checkpoint))
-        return false;
-    *session->report->metrics = committer->committed->metrics;
-    session->report->metrics->rollback_count = rollbacks;
-    return fields_load(&session->fields, committer->scopes, PERSISTENT_DATA);
-}
-
-bool committer_settle(Committer *committer)
-{
-    if (committer->durable || is_plain(committer))
-        return true;
-    /* A claim syncs. A staged writer has had its chance on closing, which has also raised the error. */
-    g_autoptr(Checkpoint) stored = NULL;
-    if (committer->transactional && claim(committer, false, &stored))
-        return stored && stored->sequence == committer->committed->sequence ? adopt(committer, stored)
-                                                                            : fall_back(committer, stored);
-    g_autoptr(Checkpoint) reported = message_copy(committer->session->report->checkpoint);
-    return fall_back(committer, reported) && !committer->transactional;
 }

@@ -23,6 +23,7 @@ typedef struct {
     Note *next_note;
     size_t outputs_open;
     bool reader_open;
+    bool may_defer;                        /* nothing can observe that a commit ends after the next chunk has begun */
     bool durable;                          /* the last commit is synced, and in the report */
     bool unsyncable;                       /* a sync has failed, so nothing since the last one can be trusted */
     uint64_t notes_reported, notes_report; /* the last sequence that has been sent, and in which report */
@@ -48,12 +49,20 @@ BatchCommitted committer_commit(Committer *committer, const BatchItem *unwritten
 /* After a commit: syncs and reports if that is due. */
 bool committer_report(Committer *committer, Millis now);
 
-/* After closing: undoes the chunk, and finds out what is really committed. `patient` waits for a target that is away.
- */
-bool committer_roll_back(Committer *committer, bool patient);
+/* After closing: undoes the chunk, and finds out what is really committed. */
+bool committer_roll_back(Committer *committer);
 
 /* After the last closing: makes the last commit durable, or else goes back to one that is. */
 bool committer_settle(Committer *committer);
+
+/* What commit.c and commit_recovery.c need of each other. */
+bool committer_resume(Committer *committer);
+void committer_drop_prepared(Committer *committer);
+
+static inline bool committer_is_plain(const Committer *committer)
+{
+    return committer->session->report->writer_kind == WRITER_KIND__PLAIN;
+}
 
 /* Calls a collector. NULL after raising. */
 Note *collect(Instance *collector);

@@ -11,7 +11,9 @@ typedef struct BatchContext {
     GPtrArray *properties; /* of JslResolved */
     bool per_partition;    /* its ref or a property uses partitionPlan */
     bool keeps_totals;
-    char *output; /* the file that it has declared, if any */
+    bool has_claimed;
+    Millis claim_patience; /* 0 unless it has set one */
+    char *output;          /* the file that it has declared, if any */
 } Instance;
 
 /* Resolves the properties within `scope`, finds the code, and creates the artifact. NULL after raising. */

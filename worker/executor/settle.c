@@ -128,7 +128,7 @@ static bool take_row(Session *session, const Share *share, Plan *sealed)
     if (!create_compiled(session, session->element->chunk->writer, share, &writer))
         return false;
     g_autoptr(Checkpoint) stored = NULL;
-    if (writer && writer->artifact.transactional && !checkpoint_claim(writer, share, &stored))
+    if (writer && writer->artifact.transactional && !checkpoint_claim(writer, share, false, &stored))
         return false;
     Share *found = message_new(&share__descriptor);
     found->partition = share->partition;

@@ -33,7 +33,7 @@ static void explain(const Batchlet *batchlet, const SqlScriptStatement *statemen
 static bool run_phase(const Batchlet *batchlet, SqlConnection *connection, SqlPhase phase, GError **error)
 {
     FOR_EACH (const SqlScriptStatement, statement, batchlet->statements) {
-        SqlRequest request = {statement->text, (const void *)statement->arguments->data, statement->arguments->len};
+        SqlRequest request = sql_request_of(statement->text, statement->arguments);
         if (statement->phase != phase)
             continue;
         if (sql_is_cancelled(batchlet->database))

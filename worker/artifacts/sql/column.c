@@ -7,8 +7,8 @@
 #include "common/value.h"
 #include "common/value_text.h"
 
-static const double powers_of_ten[DBL_DIG + 1] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+const double sql_powers_of_ten[DBL_DIG + 1] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                               1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
 
 static SqlType type_of(const BatchValue *value)
 {
@@ -43,7 +43,7 @@ SqlType sql_type_widen(SqlType so_far, const BatchValue *value)
 static bool is_surely_within(const BatchValue *number, int digit_count)
 {
     Digits digits = decimal_digits(number);
-    int64_t limit = (int64_t)powers_of_ten[CLAMP(digit_count, 0, DBL_DIG)];
+    int64_t limit = (int64_t)sql_powers_of_ten[CLAMP(digit_count, 0, DBL_DIG)];
     return digits < limit && digits > -limit;
 }
 
@@ -131,17 +131,4 @@ bool sql_column_check(const SqlColumn *column, const BatchValue *value, GError *
     default:
         return true;
     }
-}
-
-void sql_column_convert(const SqlColumn *column, BatchValue *value)
-{
-    /* SQLite's parser rounds twice. With more places it may land on the next float, and then `= 0.12345` in a query
-     * would miss the row. */
-    enum { MOST_PLACES = 4 };
-    bool stores_float = column->keeps == SQL_KEEPS_FLOAT || column->keeps == SQL_KEEPS_INT_OR_FLOAT;
-    if (!stores_float || value->type != BATCH_DECIMAL || value->scale > MOST_PLACES ||
-        !is_surely_within(value, DBL_DIG))
-        return;
-    double real = (double)(int64_t)decimal_digits(value) / powers_of_ten[value->scale];
-    *value = (BatchValue){.type = BATCH_FLOAT, .as.real = real};
 }

@@ -1,8 +1,9 @@
 /* column.h: a table's columns: which type a new one gets, and which values an existing one would spoil. No I/O. */
 #pragma once
+#include <float.h>
 #include <glib.h>
 
-#include "common/value_type.h"
+#include "common/decimal.h"
 
 /* What a column has to hold. The types that come first are those of BatchType. */
 typedef enum {
@@ -37,5 +38,27 @@ typedef struct {
 /* Fails with batch.data.value if the column would round the value, or has no room for it. */
 bool sql_column_check(const SqlColumn *column, const BatchValue *value, GError **error);
 
-/* Where the column would make a float of a decimal, does so, which spares formatting and parsing it. */
-void sql_column_convert(const SqlColumn *column, BatchValue *value);
+extern const double sql_powers_of_ten[DBL_DIG + 1];
+
+/* The same check. And where the column would make a float of a decimal, it does so, which spares formatting and parsing
+ * it. */
+static inline bool sql_column_admit(const SqlColumn *column, const BatchValue *value, BatchValue *admitted,
+                                    GError **error)
+{
+    /* SQLite's parser rounds twice. With more places it may land on the next float, and then `= 0.12345` in a query
+     * would miss the row. */
+    enum { MOST_PLACES = 4 };
+    const int64_t limit = INT64_C(1000000000000000);
+    *admitted = *value;
+    if (column->keeps == SQL_KEEPS_ALL)
+        return true;
+    bool stores_float = column->keeps == SQL_KEEPS_FLOAT || column->keeps == SQL_KEEPS_INT_OR_FLOAT;
+    bool exact = value->type == BATCH_DECIMAL || value->type == BATCH_INT;
+    if (!stores_float || !exact || decimal_digits(value) >= limit || decimal_digits(value) <= -limit)
+        return sql_column_check(column, value, error);
+    if (value->type == BATCH_DECIMAL && value->scale <= MOST_PLACES) {
+        admitted->type = BATCH_FLOAT;
+        admitted->as.real = (double)(int64_t)decimal_digits(value) / sql_powers_of_ten[value->scale];
+    }
+    return true;
+}

@@ -44,6 +44,11 @@ bool sql_command(SqlConnection *connection, const char *text, GError **error);
 /* Prepares, sends and waits, for a query that is run once. */
 bool sql_query(SqlConnection *connection, const char *text, const BatchValue *values, SqlRows *rows, GError **error);
 
+static inline SqlRequest sql_request_of(const char *text, const GArray *values)
+{
+    return (SqlRequest){text, (const void *)values->data, values->len};
+}
+
 /* Prepares a statement that a user wrote, and fails unless it has a placeholder for each value. */
 SqlStatement *sql_prepare_request(SqlConnection *connection, const SqlRequest *request, GError **error);
 

@@ -118,7 +118,8 @@ typedef struct {
 
 struct SqlDriver {
     const char *const *schemes;
-    bool local; /* the address is a file's path */
+    bool local;              /* the address is a file's path */
+    bool upserts_a_key_once; /* in one statement */
     SqlSyntax syntax;
     const char *types[SQL_TYPE_COUNT];
 

@@ -4,8 +4,8 @@
 #include "common/value.h"
 #include "worker/artifacts/sql/key.h"
 
-/* Before so many pages, even a wasteful query has not cost much. */
-enum { FIRST_REVIEW = 8 };
+/* Before so many pages or rows, even a wasteful query has not cost much. */
+enum { REVIEW_PAGES = 8, REVIEW_ROWS = 1000 };
 
 struct SqlFeed {
     const SqlQuery *query;
@@ -86,7 +86,7 @@ static void move_past(SqlFeed *feed, const SqlPage *page)
 
 static bool open_cursor(SqlFeed *feed, const char *text, const GArray *arguments, bool spooled, GError **error)
 {
-    SqlRequest request = {text, (const void *)arguments->data, arguments->len};
+    SqlRequest request = sql_request_of(text, arguments);
     feed->cursor = feed->cursors->open(feed->queries->connection, &request, spooled, error);
     return feed->cursor;
 }
@@ -112,11 +112,9 @@ static bool next_of_cursor(SqlFeed *feed, SqlPage *page, GError **error)
 /* If each page has the database go through all the rows, the work grows with their square. Then we ask just once. */
 static bool review(SqlFeed *feed, const SqlSlice *slice, const SqlPage *page, bool *wasteful, GError **error)
 {
-    if (page->last || feed->pages < FIRST_REVIEW || (feed->pages & (feed->pages - 1)) != 0)
-        return true;
-    g_auto(SqlWrapped) wrapped = sql_query_wrap(feed->query, SQL_ROWS, slice);
-    SqlRequest request = {wrapped.text, (const void *)wrapped.arguments->data, wrapped.arguments->len};
-    return feed->cursors->is_wasteful(feed->queries->connection, &request, &page->rows, wasteful, error);
+    bool due = (feed->pages >= REVIEW_PAGES || feed->pages * feed->page_size >= REVIEW_ROWS) &&
+               (feed->pages & (feed->pages - 1)) == 0;
+    return page->last || !due || sql_key_is_wasteful(feed->queries, feed->query, slice, &page->rows, wasteful, error);
 }
 
 static bool spool_the_rest(SqlFeed *feed, GError **error)

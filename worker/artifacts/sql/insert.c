@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/suggest.h"
+#include "common/value.h"
 
 /* For one statement. More would gain little, and cost memory for each length that is prepared. */
 enum { MOST_ROWS = 50, MOST_PARAMETERS = 1000 };
@@ -143,18 +144,14 @@ bool sql_insert_needs_type(const SqlInsert *insert, const BatchValue *row)
     return false;
 }
 
-static bool check_row(const SqlInsert *insert, const BatchValue *row, GError **error)
+/* A null never conflicts, so such a row would be added again by every run. */
+static bool check_keys(const SqlInsert *insert, const BatchValue *const *rows, size_t count, GError **error)
 {
-    /* A null never conflicts, so such a row would be added again by every run. */
     for (size_t i = 0; i < insert->key_count; i++)
-        if (row[insert->key_fields[i]].type == BATCH_NULL)
-            return fail(error, "batch.data.constraint", "%s, column \"%s\": an upsert-key cannot be null",
-                        insert->table->subject, insert->table->key[i]);
-    for (size_t i = 0; insert->checked && i < insert->source.name_count; i++) {
-        const SqlColumn *column = insert->columns[i];
-        if (column->keeps != SQL_KEEPS_ALL && !sql_column_check(column, &row[insert->fields[i]], error))
-            return sql_blame(&insert->source, (int)i, error);
-    }
+        for (size_t row = 0; row < count; row++)
+            if (rows[row][insert->key_fields[i]].type == BATCH_NULL)
+                return fail(error, "batch.data.constraint", "%s, column \"%s\": an upsert-key cannot be null",
+                            insert->table->subject, insert->table->key[i]);
     return true;
 }
 
@@ -175,27 +172,55 @@ static bool send_statement(SqlInsert *insert, const BatchValue *const *rows, siz
 {
     BatchValue *parameter = insert->parameters;
     for (size_t row = 0, width = insert->source.name_count; row < count; row++)
-        for (size_t i = 0; i < width; i++, parameter++) {
-            *parameter = rows[row][insert->fields[i]];
-            if (insert->checked && parameter->type == BATCH_DECIMAL)
-                sql_column_convert(insert->columns[i], parameter);
-        }
+        for (size_t i = 0; i < width; i++)
+            if (!sql_column_admit(insert->columns[i], &rows[row][insert->fields[i]], parameter++, error))
+                return sql_blame(&insert->source, (int)i, error);
     SqlStatement *statement = statement_for(insert, count, error);
     return statement && sql_send(statement, insert->parameters, NULL, error);
 }
 
+static bool have_same_key(const SqlInsert *insert, const BatchValue *left, const BatchValue *right)
+{
+    for (size_t i = 0; i < insert->key_count; i++)
+        if (!value_equal(&left[insert->key_fields[i]], &right[insert->key_fields[i]]))
+            return false;
+    return true;
+}
+
+/* How many of the rows go in the next statement. One that fails over a key which we could not see was repeated is
+ * halved like any other, but that is slow. */
+static size_t statement_length(const SqlInsert *insert, const BatchValue *const *rows, size_t count)
+{
+    count = MIN(count, insert->most_rows);
+    if (insert->key_count == 0 || !insert->connection->driver->upserts_a_key_once)
+        return count;
+    for (size_t row = 1; row < count; row++)
+        for (size_t earlier = 0; earlier < row; earlier++)
+            if (have_same_key(insert, rows[earlier], rows[row]))
+                return row;
+    return count;
+}
+
+static bool load(SqlInsert *insert, const BatchValue *const *rows, size_t count, GError **error)
+{
+    for (size_t row = 0; insert->checked && row < count; row++)
+        for (size_t i = 0; i < insert->source.name_count; i++)
+            if (!sql_column_check(insert->columns[i], &rows[row][insert->fields[i]], error))
+                return sql_blame(&insert->source, (int)i, error);
+    SqlLoad bulk = {&insert->source, insert->table->name.quoted, insert->columns, insert->fields, rows, count};
+    return insert->connection->driver->load(insert->connection, &bulk, error);
+}
+
 bool sql_insert_send(SqlInsert *insert, const BatchValue *const *rows, size_t count, GError **error)
 {
-    for (size_t row = 0; row < count; row++)
-        if (!check_row(insert, rows[row], error))
+    if (insert->loadable && count >= insert->connection->driver->load_threshold)
+        return load(insert, rows, count, error);
+    if (!check_keys(insert, rows, count, error))
+        return false;
+    for (size_t done = 0, length = 0; done < count; done += length) {
+        length = statement_length(insert, rows + done, count - done);
+        if (!send_statement(insert, rows + done, length, error))
             return false;
-    const SqlDriver *driver = insert->connection->driver;
-    if (insert->loadable && count >= driver->load_threshold) {
-        SqlLoad load = {&insert->source, insert->table->name.quoted, insert->columns, insert->fields, rows, count};
-        return driver->load(insert->connection, &load, error);
     }
-    for (size_t done = 0; done < count; done += insert->most_rows)
-        if (!send_statement(insert, rows + done, MIN(count - done, insert->most_rows), error))
-            return false;
     return true;
 }

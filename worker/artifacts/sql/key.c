@@ -118,6 +118,14 @@ bool sql_key_ask(SqlQueries *queries, const SqlQuery *query, SqlQuestion questio
                            error);
 }
 
+bool sql_key_is_wasteful(SqlQueries *queries, const SqlQuery *query, const SqlSlice *slice, const SqlRows *rows,
+                         bool *wasteful, GError **error)
+{
+    g_auto(SqlWrapped) wrapped = sql_query_wrap(query, SQL_ROWS, slice);
+    SqlRequest request = sql_request_of(wrapped.text, wrapped.arguments);
+    return queries->database->driver->cursors->is_wasteful(queries->connection, &request, rows, wasteful, error);
+}
+
 bool sql_key_seek_nulls(SqlQueries *queries, const SqlQuery *query, GError **error)
 {
     g_auto(SqlRows) rows = {0};

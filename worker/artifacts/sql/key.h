@@ -18,6 +18,10 @@ bool sql_key_check_rows(const SqlQuery *query, const uint32_t *columns, const Ba
 bool sql_key_ask(SqlQueries *queries, const SqlQuery *query, SqlQuestion question, const SqlSlice *slice, SqlRows *rows,
                  GError **error);
 
+/* Whether the database goes through far more rows than those of the slice, which it has just given. */
+bool sql_key_is_wasteful(SqlQueries *queries, const SqlQuery *query, const SqlSlice *slice, const SqlRows *rows,
+                         bool *wasteful, GError **error);
+
 /* These have the database look, and fail if it finds any. */
 bool sql_key_seek_nulls(SqlQueries *queries, const SqlQuery *query, GError **error);
 bool sql_key_seek_ties(SqlQueries *queries, const SqlQuery *query, const SqlSlice *slice, GError **error);

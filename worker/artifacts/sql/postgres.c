@@ -214,6 +214,7 @@ static bool mark(SqlConnection *connection, const SqlName *table, const char *co
 
 const SqlDriver postgres_driver = {
     .schemes = (const char *const[]){"postgresql://", "postgres://", NULL},
+    .upserts_a_key_once = true,
     .syntax = {.numbered_parameters = true, .extended_quotes = true, .longest_name = 63},
     .types = {[SQL_UNKNOWN] = "TEXT",
               [BATCH_BOOL] = "BOOLEAN",

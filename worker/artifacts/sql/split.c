@@ -1,18 +1,25 @@
 #include "worker/artifacts/sql/split.h"
 
-#include "common/limits.h"
 #include "common/value.h"
+#include "worker/artifacts/rows/spread.h"
 #include "worker/artifacts/sql/key.h"
 
-/* A partition costs a connection and a few syncs, so each gets enough rows to dwarf that. A slot gets several, so that
- * a slow worker ends up with fewer. */
-enum { FEWEST_ROWS = 10000, AMPLE_ROWS = 100000, MOST_PARTS_PER_SLOT = 8 };
+enum { SAMPLE_ROWS = 1000 };
 
-static size_t choose_count(uint64_t rows, size_t slots)
+/* Where the key has no index, each partition goes through all the rows, so more than one for each slot only add work.
+ */
+static bool choose_count(const SqlSplitter *splitter, uint64_t rows, size_t slots, size_t *count, GError **error)
 {
-    if (rows / FEWEST_ROWS < slots)
-        return MAX(rows / FEWEST_ROWS, 1);
-    return MIN(slots * CLAMP(rows / AMPLE_ROWS / slots, 1, MOST_PARTS_PER_SLOT), MAX_PARTITIONS);
+    *count = spread_count(rows * SPREAD_ROW_SIZE, slots);
+    SqlSlice sample = {.limit = SAMPLE_ROWS};
+    g_auto(SqlRows) page = {0};
+    bool wasteful = false;
+    if (rows > SAMPLE_ROWS &&
+        !(sql_key_ask(splitter->queries, splitter->query, SQL_ROWS, &sample, &page, error) &&
+          sql_key_is_wasteful(splitter->queries, splitter->query, &sample, &page, &wasteful, error)))
+        return false;
+    *count = wasteful ? MIN(*count, slots) : *count;
+    return true;
 }
 
 static bool count_rows(const SqlSplitter *splitter, uint64_t *count, GError **error)
@@ -50,7 +57,9 @@ static BatchShare share_of(Arena *arena, const BatchValue *after, const BatchVal
  * in just one, whatever is added or deleted later, and rows with equal keys meet. */
 static bool cut(const SqlSplitter *splitter, SqlSlice rest, uint64_t rows, BatchSplit *split, GError **error)
 {
-    size_t wanted = split->wanted ? split->wanted : choose_count(rows, split->slots);
+    size_t wanted = split->wanted;
+    if (!wanted && !choose_count(splitter, rows, split->slots, &wanted, error))
+        return false;
     split->shares = ARENA_NEW(splitter->arena, BatchShare, wanted);
     split->count = 0;
     for (uint64_t passed = 0; split->count + 1 < wanted;) {

@@ -1,16 +1,12 @@
 #include "worker/artifacts/sql/sqlite_session.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/error.h"
 #include "common/path.h"
 
 enum {
-    LOG_PAGES = 8192,   /* how far the write-ahead log grows before it is copied into the file */
-    LOG_SLICE = 512,    /* pages of it that are handed to the disk at a time */
-    LOG_PATIENCE = 100, /* milliseconds for which that copy waits for other connections */
+    LOG_PATIENCE = 100, /* milliseconds for which trimming the log waits for other connections */
     LONGEST_NAP = 1000, /* microseconds between tries for a lock */
     INSTRUCTIONS_BETWEEN_CHECKS = 100000,
 };
@@ -64,34 +60,13 @@ static int nap(void *self, int tries)
     return true;
 }
 
-/* Lets the disk work while we do, so that the next sync finds little left. Closing a second descriptor would drop our
- * locks on the database's own file, but its log has none. */
-static void start_writing_log(sqlite3 *handle)
-{
-    int log = open(sqlite3_filename_wal(sqlite3_db_filename(handle, "main")), O_RDONLY | O_CLOEXEC);
-    if (log < 0)
-        return;
-    sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);
-    close(log);
-}
-
-/* SQLite's automatic checkpoint does not hold other writers off, so with two of them the log would never start over.
- * This one does. A long reader can still defeat it; then it is not tried again at every commit. */
 static int trim_log(void *self, sqlite3 *handle, const char *schema, int pages)
 {
     Sqlite *db = self;
-    if (pages / LOG_SLICE != db->log_slice)
-        start_writing_log(handle);
-    db->log_slice = pages / LOG_SLICE;
-    if (pages < LOG_PAGES)
-        db->log_limit = LOG_PAGES;
-    if (pages < db->log_limit)
-        return SQLITE_OK;
     db->patience = LOG_PATIENCE;
-    int code = sqlite3_wal_checkpoint_v2(handle, schema, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    int code = sqlite_log_trim(db->log, handle, pages);
     db->patience = db->base.database->timeout;
-    db->log_limit = pages + LOG_PAGES;
-    return code == SQLITE_BUSY ? SQLITE_OK : code;
+    return code;
 }
 
 /* Connections */
@@ -163,6 +138,7 @@ static bool open_file(Sqlite *db, GError **error)
 void sqlite_disconnect(SqlConnection *connection)
 {
     Sqlite *db = (Sqlite *)connection;
+    sqlite_log_free(db->log);
     sqlite3_finalize(db->begin);
     sqlite3_finalize(db->commit);
     sqlite3_close(db->handle);
@@ -175,7 +151,7 @@ SqlConnection *sqlite_connect(const SqlDatabase *database, bool read_only, GErro
     Sqlite *db = g_new0(Sqlite, 1);
     db->base = (SqlConnection){.database = database, .driver = &sqlite_driver, .read_only = read_only};
     db->patience = database->timeout;
-    db->log_limit = LOG_PAGES;
+    db->log = sqlite_log_new(database->address);
     if (open_file(db, error))
         return &db->base;
     sqlite_disconnect(&db->base);

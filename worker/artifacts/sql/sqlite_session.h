@@ -3,13 +3,14 @@
 #include <sqlite3.h>
 
 #include "worker/artifacts/sql/database.h"
+#include "worker/artifacts/sql/sqlite_log.h"
 
 typedef struct {
     SqlConnection base;
     sqlite3 *handle;
     sqlite3_stmt *begin, *commit;
     Millis patience, waiting_since;
-    int log_limit, log_slice;
+    SqliteLog *log;
     int effort;  /* the instructions that the latest query took */
     Arena texts; /* of the values that are bound */
 } Sqlite;

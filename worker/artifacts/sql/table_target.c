@@ -241,7 +241,8 @@ SqlTarget *sql_table_target_new(BatchContext *ctx, const SqlSyntax *syntax, GErr
     const char *key = batch_property(ctx, "upsert-key");
     TableTarget *target = g_new(TableTarget, 1);
     *target = (TableTarget){
-        .base = {.open = open_target,
+        .base = {.only_inserts = !key,
+                 .open = open_target,
                  .close = close_target,
                  .expect = expect_records,
                  .send = send_records,

@@ -8,6 +8,7 @@ typedef struct SqlTarget SqlTarget;
 /* Each kind of target begins with this. */
 struct SqlTarget {
     const char *schema; /* where the checkpoint belongs, or NULL */
+    bool only_inserts;  /* so it locks no row that was there before */
     bool (*open)(SqlTarget *target, SqlConnection *connection, GError **error);
     /* Lets go of all that belongs to the connection. Safe to repeat. */
     void (*close)(SqlTarget *target);

@@ -1,31 +1,25 @@
-/* sqlWriter: the artifact, its transactions, and how it finds the bad rows of a chunk. */
-#include <string.h>
-
-#include "common/value.h"
+/* sqlWriter: the artifact, when it defers a commit, and how it finds the bad rows of a chunk. */
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/sql/checkpoint.h"
+#include "worker/artifacts/sql/courier.h"
 #include "worker/artifacts/sql/settings.h"
-#include "worker/artifacts/sql/target.h"
 
-#define RECONNECT_SECONDS 0.1
+enum {
+    WARM_UP_ITEMS = 2000, /* good ones in a row, before a commit is deferred */
+    QUICK_ITEM = 10,      /* microseconds to read and process one */
+};
 
 typedef struct {
-    SqlDatabase *database;
-    SqlTarget *target;
-    SqlConnection *connection;
-    SqlCheckpoint *checkpoint;
-    bool was_connected;
-    /* The chunk being written. */
-    const BatchItem *items;
-    GArray *records; /* of BatchValue: each item as a record, or null if it is none */
-    bool all_records;
+    SqlSink sink;
+    SqlCourier *courier;
+    size_t good_items;
+    int64_t chunk_began; /* in microseconds */
 } Writer;
 
 /* Raises the error, and frees it. */
 static bool report(Writer *writer, BatchContext *ctx, GError *error)
 {
-    sql_database_blame(writer->database, &error);
+    sql_database_blame(writer->sink.database, &error);
     builtin_fail(ctx, error);
     if (sql_error_is(error, SQL_CONNECTION_LOST) || sql_error_is(error, SQL_FENCED_OUT))
         batch_claim_lost(ctx);
@@ -35,134 +29,46 @@ static bool report(Writer *writer, BatchContext *ctx, GError *error)
 
 /* Claiming */
 
-static void disconnect(Writer *writer)
+/* The engine goes back to what the row holds, so it wants none of the items that are not committed. */
+static void abandon_deferred(Writer *writer)
 {
-    if (writer->target)
-        writer->target->close(writer->target);
-    g_clear_pointer(&writer->checkpoint, sql_checkpoint_free);
-    g_clear_pointer(&writer->connection, sql_disconnect);
-}
-
-static bool connect_if_needed(Writer *writer, GError **error)
-{
-    if (writer->checkpoint)
-        sql_undo_all(writer->connection);
-    if (writer->checkpoint && !writer->connection->broken)
-        return true;
-    disconnect(writer);
-    writer->connection = sql_connect(writer->database, false, error);
-    if (!writer->connection)
-        return false;
-    writer->was_connected = true;
-    writer->checkpoint = sql_checkpoint_open(writer->connection, writer->target->schema, error);
-    return writer->checkpoint;
-}
-
-/* A server that was never there is most likely a wrong address, which nobody should have to wait for. */
-static bool is_worth_waiting_out(const Writer *writer, const GError *error)
-{
-    return sql_error_is(error, writer->was_connected ? "batch.transient" : SQL_SERVER_BUSY);
+    const BatchItem *unwanted = NULL;
+    sql_courier_take_back(writer->courier, &unwanted);
 }
 
 static bool claim(void *self, BatchContext *ctx, BatchBytes *saved)
 {
     Writer *writer = self;
-    Millis deadline = clock_monotonic() + writer->database->timeout;
-    for (bool first = true;; first = false) {
-        g_autoptr(GError) error = NULL;
-        BatchBytes sibling = {0};
-        if (connect_if_needed(writer, &error) && sql_checkpoint_claim(writer->checkpoint, ctx, saved, &error) &&
-            (saved->size > 0 || sql_checkpoint_find_sibling(writer->checkpoint, ctx, &sibling, &error)))
-            return batch_check_sibling(ctx, sibling);
-        sql_database_blame(writer->database, &error);
-        if (!is_worth_waiting_out(writer, error) || clock_monotonic() >= deadline)
-            return builtin_fail(ctx, error);
-        if (first)
-            batch_log(ctx, "%s; trying again", error->message);
-        else if (!batch_sleep(ctx, RECONNECT_SECONDS))
-            return builtin_fail(ctx, error);
-    }
+    SqlSink *sink = &writer->sink;
+    abandon_deferred(writer);
+    g_autoptr(GError) error = NULL;
+    BatchBytes sibling = {0};
+    if (sql_sink_connect(sink, &error) && sql_checkpoint_claim(sink->checkpoint, ctx, saved, &error) &&
+        (saved->size > 0 || sql_checkpoint_find_sibling(sink->checkpoint, ctx, &sibling, &error)))
+        return batch_check_sibling(ctx, sibling);
+    sql_database_blame(sink->database, &error);
+    return builtin_fail(ctx, error);
 }
 
 static bool open_writer(void *self, BatchContext *ctx, const BatchValue *position)
 {
     Writer *writer = self;
     GError *error = NULL;
-    writer->target->close(writer->target);
-    return writer->target->open(writer->target, writer->connection, &error) || report(writer, ctx, error);
-}
-
-/* Items as records */
-
-static BatchValue record_of_map(BatchContext *ctx, const BatchValue *map)
-{
-    size_t count = map->length / 2;
-    const char **names = batch_alloc(ctx, count * sizeof *names);
-    for (size_t i = 0; i < count; i++) {
-        const BatchValue *key = &map->as.many.values[2 * i];
-        if (key->type != BATCH_TEXT || key->length == 0 || memchr(key->as.text, '\0', key->length))
-            return (BatchValue){0};
-        char *name = batch_alloc(ctx, (size_t)key->length + 1);
-        *(char *)mempcpy(name, key->as.text, key->length) = '\0';
-        names[i] = name;
-    }
-    BatchValue record;
-    BatchValue *values = batch_record(ctx, batch_schema(names, count), &record);
-    for (size_t i = 0; i < count; i++)
-        values[i] = map->as.many.values[2 * i + 1];
-    record.scale = 1;
-    return record;
-}
-
-static bool take_items(Writer *writer, BatchContext *ctx, const BatchItem *items, size_t count, GError **error)
-{
-    writer->items = items;
-    writer->all_records = true;
-    BatchValue *records = (BatchValue *)g_array_set_size(writer->records, (guint)count)->data;
-    for (size_t i = 0; i < count; i++) {
-        records[i] = items[i].value.type == BATCH_MAP ? record_of_map(ctx, &items[i].value) : items[i].value;
-        if (records[i].type != BATCH_RECORD || records[i].as.many.schema->count == 0) {
-            records[i] = (BatchValue){0};
-            writer->all_records = false;
-        }
-    }
-    return !writer->target->expect || writer->target->expect(writer->target, records, count, error);
-}
-
-static bool send_rows(Writer *writer, size_t first, size_t count, GError **error)
-{
-    const BatchValue *records = &g_array_index(writer->records, BatchValue, first);
-    for (size_t i = 0; !writer->all_records && i < count; i++)
-        if (records[i].type == BATCH_NULL)
-            return fail(error, "batch.data.value", "the item is %s, but a row needs one or more named fields",
-                        value_type_name(writer->items[first + i].value.type));
-    return writer->target->send(writer->target, records, count, error);
+    writer->sink.target->close(writer->sink.target);
+    return writer->sink.target->open(writer->sink.target, writer->sink.connection, &error) ||
+           report(writer, ctx, error);
 }
 
 /* Writing */
-
-/* Writes all these rows or none. If it succeeds, the transaction or savepoint that it began is still open. */
-static bool try_rows(Writer *writer, size_t first, size_t count, GError **error)
-{
-    SqlConnection *connection = writer->connection;
-    g_autoptr(GError) fault = NULL;
-    if (sql_begin(connection, &fault) && send_rows(writer, first, count, &fault) && sql_wait(connection, &fault))
-        return true;
-    if (!sql_undo(connection) && sql_error_is(fault, "batch.data"))
-        return fail(error, connection->driver->local ? "batch.sql" : SQL_CONNECTION_LOST,
-                    "%s; the whole transaction ended with it, so the row cannot be skipped", fault->message);
-    g_propagate_error(error, g_steal_pointer(&fault));
-    return false;
-}
 
 static bool write_around_fault(Writer *writer, BatchContext *ctx, size_t first, size_t count, GError *fault);
 
 static bool write_part(Writer *writer, BatchContext *ctx, size_t first, size_t count)
 {
     GError *error = NULL;
-    if (!try_rows(writer, first, count, &error))
+    if (!sql_sink_try(&writer->sink, first, count, &error))
         return write_around_fault(writer, ctx, first, count, error);
-    return sql_end(writer->connection, true, false, &error) || report(writer, ctx, error);
+    return sql_end(writer->sink.connection, true, false, &error) || report(writer, ctx, error);
 }
 
 /* These rows failed together, with `fault`, which this takes. Halving finds each bad one in a few tries, in order. */
@@ -185,53 +91,54 @@ static bool write_items(void *self, BatchContext *ctx, const BatchItem *items, s
     GError *fault = NULL, *error = NULL;
     if (count == 0)
         return true;
-    if (!take_items(writer, ctx, items, count, &error))
+    if (!sql_sink_take(&writer->sink, items, count, &error))
         return report(writer, ctx, error);
-    if (try_rows(writer, 0, count, &fault))
+    if (sql_sink_try(&writer->sink, 0, count, &fault))
         return true;
     if (!sql_error_is(fault, "batch.data"))
         return report(writer, ctx, fault);
 
-    if (!sql_begin(writer->connection, &error)) {
+    if (!sql_begin(writer->sink.connection, &error)) {
         g_error_free(fault);
         report(writer, ctx, error);
     } else if (write_around_fault(writer, ctx, 0, count, fault)) {
         return true;
     }
-    sql_undo(writer->connection);
+    sql_undo(writer->sink.connection);
     return false;
 }
 
 /* Committing */
 
-static bool commit_rows(Writer *writer, const BatchCommit *commit, GError **error)
-{
-    SqlConnection *connection = writer->connection;
-    bool ready = connection->depth > 0 || sql_begin(connection, error);
-    while (ready && connection->depth > 1)
-        ready = sql_end(connection, true, false, error);
-    if (!ready)
-        sql_undo_all(connection);
-    return ready && sql_checkpoint_commit(writer->checkpoint, commit, error);
-}
-
 static bool commit_chunk(void *self, BatchContext *ctx, const BatchCommit *commit)
 {
     GError *error = NULL;
-    return commit_rows(self, commit, &error) || report(self, ctx, error);
+    return sql_sink_commit(&((Writer *)self)->sink, commit, &error) || report(self, ctx, error);
 }
 
-static BatchCommitted write_and_commit(void *self, BatchContext *ctx, const BatchItem *items, size_t count,
-                                       const BatchCommit *commit)
+/* Deferring pays only while rows are good and come quickly, and slower ones may be talking to whoever reads the table.
+ * Chunks that share a transaction hold their locks together, which could make new deadlocks where rows are locked. */
+static bool is_worth_deferring(const Writer *writer, const BatchItem *items, size_t count)
 {
-    Writer *writer = self;
-    GError *error = NULL;
-    if (count == 0 || writer->connection->depth > 0)
+    const SqlSink *sink = &writer->sink;
+    bool worth = writer->good_items >= WARM_UP_ITEMS && !sql_courier_has_lookups() &&
+                 (sink->database->driver->local || sink->target->only_inserts) &&
+                 g_get_monotonic_time() - writer->chunk_began <= QUICK_ITEM * (int64_t)count;
+    for (size_t i = 0; worth && i < count; i++)
+        worth = sql_item_is_plain(&items[i]);
+    return worth;
+}
+
+static BatchCommitted deliver(Writer *writer, BatchContext *ctx, const BatchItem *items, size_t count,
+                              const BatchCommit *commit)
+{
+    if (commit->deferrable && is_worth_deferring(writer, items, count))
+        return sql_courier_post(writer->courier, items, count, commit) ? BATCH_COMMITTED : BATCH_COMMIT_DECLINED;
+    if (!sql_courier_wait(writer->courier) || count == 0 || writer->sink.connection->depth > 0)
         return BATCH_COMMIT_DECLINED;
-    if (take_items(writer, ctx, items, count, &error) && sql_begin(writer->connection, &error) &&
-        send_rows(writer, 0, count, &error) && commit_rows(writer, commit, &error))
+    GError *error = NULL;
+    if (sql_sink_deliver(&writer->sink, items, count, commit, &error))
         return BATCH_COMMITTED;
-    sql_undo_all(writer->connection);
     if (sql_error_is(error, "batch.data")) {
         g_error_free(error);
         return BATCH_COMMIT_DECLINED;
@@ -240,11 +147,27 @@ static BatchCommitted write_and_commit(void *self, BatchContext *ctx, const Batc
     return BATCH_COMMIT_FAILED;
 }
 
+static BatchCommitted write_and_commit(void *self, BatchContext *ctx, const BatchItem *items, size_t count,
+                                       const BatchCommit *commit)
+{
+    Writer *writer = self;
+    BatchCommitted result = deliver(writer, ctx, items, count, commit);
+    writer->good_items = result == BATCH_COMMITTED ? writer->good_items + count : 0;
+    writer->chunk_began = g_get_monotonic_time();
+    return result;
+}
+
+static size_t take_back(void *self, BatchContext *ctx, const BatchItem **items)
+{
+    return sql_courier_take_back(((Writer *)self)->courier, items);
+}
+
 static void rollback(void *self, BatchContext *ctx)
 {
     Writer *writer = self;
-    if (writer->connection)
-        sql_undo_all(writer->connection);
+    abandon_deferred(writer);
+    if (writer->sink.connection)
+        sql_undo_all(writer->sink.connection);
 }
 
 /* The artifact */
@@ -252,11 +175,8 @@ static void rollback(void *self, BatchContext *ctx)
 static void destroy(void *self)
 {
     Writer *writer = self;
-    disconnect(writer);
-    if (writer->target)
-        writer->target->free(writer->target);
-    g_clear_pointer(&writer->database, sql_database_free);
-    g_array_unref(writer->records);
+    sql_courier_free(writer->courier);
+    sql_sink_clear(&writer->sink);
     g_free(writer);
 }
 
@@ -273,20 +193,21 @@ static SqlTarget *read_target(BatchContext *ctx, const SqlSyntax *syntax, GError
 
 static bool configure(Writer *writer, BatchContext *ctx, GError **error)
 {
-    writer->database = sql_database_of(ctx, "sqlWriter", error);
-    if (!writer->database)
+    writer->sink.database = sql_database_of(ctx, "sqlWriter", error);
+    if (!writer->sink.database)
         return false;
-    const SqlDriver *driver = writer->database->driver;
-    batch_declare(ctx, driver->local ? BATCH_LOCAL_TARGET : BATCH_TARGET, "url", writer->database->address);
-    writer->target = read_target(ctx, &driver->syntax, error);
-    return writer->target;
+    batch_claim_patience(ctx, (double)writer->sink.database->timeout / 1000);
+    const SqlDriver *driver = writer->sink.database->driver;
+    batch_declare(ctx, driver->local ? BATCH_LOCAL_TARGET : BATCH_TARGET, "url", writer->sink.database->address);
+    writer->sink.target = read_target(ctx, &driver->syntax, error);
+    return writer->sink.target;
 }
 
 static void *create(BatchContext *ctx)
 {
     g_autoptr(GError) error = NULL;
     Writer *writer = g_new0(Writer, 1);
-    writer->records = g_array_new(false, false, sizeof(BatchValue));
+    writer->courier = sql_courier_new(&writer->sink);
     if (configure(writer, ctx, &error))
         return writer;
     builtin_fail(ctx, error);
@@ -304,4 +225,5 @@ const BatchArtifact sql_writer = {
     .transactional =
         &(const BatchTransactional){
             .claim = claim, .commit = commit_chunk, .rollback = rollback, .write_and_commit = write_and_commit},
+    .take_back = take_back,
 };

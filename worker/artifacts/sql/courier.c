@@ -1,0 +1,222 @@
+#include "worker/artifacts/sql/courier.h"
+
+#include <string.h>
+
+#include "common/value.h"
+
+/* The memory that waiting chunks may take before the next has to wait too. With less, PostgreSQL spends a quarter of
+ * its time on starting each COPY. */
+enum { FULL_LOAD = 4 * 1024 * 1024 };
+
+typedef struct {
+    size_t end; /* of its items */
+    BatchCommit commit;
+} Chunk;
+
+typedef struct {
+    GArray *items, *chunks;
+    size_t size;
+    Arena arena;
+} Load;
+
+struct SqlCourier {
+    SqlSink *sink;
+    GThread *thread; /* from the first post on */
+    GMutex lock;
+    GCond changed;
+    Load loads[2], *waiting, *carried;
+    bool busy, failed, ending;
+    size_t delivered; /* after a failure: the items of `carried` that were committed */
+};
+
+/* An executor runs one step at a time. */
+static SqlCourier *working;
+static bool has_looked_up; /* since the latest courier was made */
+
+/* Loads */
+
+static void load_empty(Load *load)
+{
+    g_array_set_size(load->items, 0);
+    g_array_set_size(load->chunks, 0);
+    arena_reset(&load->arena);
+    load->size = 0;
+}
+
+static const char *keep_bytes(Load *load, const char *data, size_t size)
+{
+    load->size += size;
+    return size ? memcpy(arena_alloc(&load->arena, size), data, size) : "";
+}
+
+/* As value_copy(), but in place, and weighing it. */
+static void keep_members(Load *load, BatchValue *container)
+{
+    BatchValue *values =
+        (BatchValue *)keep_bytes(load, (const char *)container->as.many.values, container->length * sizeof *values);
+    container->as.many.values = values;
+    container->spare = 0;
+    for (BatchValue *value = values, *end = values + container->length; value < end; value++) {
+        if (value->type == BATCH_TEXT || value->type == BATCH_BYTES)
+            value->as.text = keep_bytes(load, value->as.text, value->length);
+        else if (value_is_container(value))
+            keep_members(load, value);
+    }
+}
+
+static void load_add(Load *load, const BatchItem *items, size_t count, const BatchCommit *commit)
+{
+    g_array_append_vals(load->items, items, (guint)count);
+    BatchItem *kept = &g_array_index(load->items, BatchItem, load->items->len - count);
+    for (size_t i = 0; i < count; i++) {
+        keep_members(load, &kept[i].value);
+        if (items[i].raw.data)
+            kept[i].raw.data = keep_bytes(load, items[i].raw.data, items[i].raw.size);
+        if (items[i].file)
+            kept[i].file = i > 0 && items[i].file == items[i - 1].file
+                               ? kept[i - 1].file
+                               : keep_bytes(load, items[i].file, strlen(items[i].file) + 1);
+    }
+    Chunk chunk = {load->items->len, *commit};
+    chunk.commit.checkpoint.data = keep_bytes(load, commit->checkpoint.data, commit->checkpoint.size);
+    g_array_append_val(load->chunks, chunk);
+    load->size += count * sizeof *items;
+}
+
+/* The thread */
+
+/* Returns how many items are committed. After a failure the chunks go singly, as if none had ever waited. */
+static size_t deliver(SqlSink *sink, const Load *load)
+{
+    const BatchItem *items = (const void *)load->items->data;
+    const Chunk *chunks = (const void *)load->chunks->data, *last = chunks + load->chunks->len - 1;
+    g_autoptr(GError) error = NULL;
+    if (sql_sink_deliver(sink, items, last->end, &last->commit, &error))
+        return last->end;
+    if (sql_error_is(error, "batch.transient"))
+        return 0;
+    size_t done = 0;
+    for (const Chunk *chunk = chunks; chunk < last; done = chunk++->end) {
+        g_autoptr(GError) again = NULL;
+        if (!sql_sink_deliver(sink, items + done, chunk->end - done, &chunk->commit, &again))
+            break;
+    }
+    return done;
+}
+
+static void *carry(void *self)
+{
+    SqlCourier *courier = self;
+    g_mutex_lock(&courier->lock);
+    while (!courier->ending) {
+        if (!courier->busy) {
+            g_cond_wait(&courier->changed, &courier->lock);
+            continue;
+        }
+        Load *load = courier->waiting;
+        courier->waiting = courier->carried;
+        courier->carried = load;
+        g_cond_signal(&courier->changed);
+        g_mutex_unlock(&courier->lock);
+
+        size_t delivered = deliver(courier->sink, load);
+
+        g_mutex_lock(&courier->lock);
+        courier->delivered = delivered;
+        courier->failed = delivered < load->items->len;
+        if (!courier->failed)
+            load_empty(load);
+        courier->busy = !courier->failed && courier->waiting->items->len > 0;
+        if (!courier->busy)
+            g_cond_signal(&courier->changed);
+    }
+    g_mutex_unlock(&courier->lock);
+    return NULL;
+}
+
+/* The writer's side */
+
+SqlCourier *sql_courier_new(SqlSink *sink)
+{
+    SqlCourier *courier = g_new(SqlCourier, 1);
+    *courier = (SqlCourier){.sink = sink, .waiting = &courier->loads[0], .carried = &courier->loads[1]};
+    has_looked_up = false;
+    g_mutex_init(&courier->lock);
+    g_cond_init(&courier->changed);
+    for (size_t i = 0; i < G_N_ELEMENTS(courier->loads); i++)
+        courier->loads[i] =
+            (Load){g_array_new(false, false, sizeof(BatchItem)), g_array_new(false, false, sizeof(Chunk)), 0, {0}};
+    return courier;
+}
+
+void sql_courier_free(SqlCourier *courier)
+{
+    if (courier->thread) {
+        g_mutex_lock(&courier->lock);
+        courier->ending = true;
+        g_cond_signal(&courier->changed);
+        g_mutex_unlock(&courier->lock);
+        g_thread_join(courier->thread);
+        working = NULL;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(courier->loads); i++) {
+        g_array_unref(courier->loads[i].items);
+        g_array_unref(courier->loads[i].chunks);
+        arena_clear(&courier->loads[i].arena);
+    }
+    g_cond_clear(&courier->changed);
+    g_mutex_clear(&courier->lock);
+    g_free(courier);
+}
+
+bool sql_courier_post(SqlCourier *courier, const BatchItem *items, size_t count, const BatchCommit *commit)
+{
+    if (!courier->thread) {
+        working = courier;
+        courier->thread = g_thread_new("sqlWriter", carry, courier);
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&courier->lock);
+    while (courier->busy && courier->waiting->size >= FULL_LOAD)
+        g_cond_wait(&courier->changed, &courier->lock);
+    if (courier->failed)
+        return false;
+    if (!courier->busy) {
+        load_empty(courier->waiting);
+        load_empty(courier->carried);
+        courier->busy = true;
+        g_cond_signal(&courier->changed);
+    }
+    load_add(courier->waiting, items, count, commit);
+    return true;
+}
+
+bool sql_courier_wait(SqlCourier *courier)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&courier->lock);
+    while (courier->busy)
+        g_cond_wait(&courier->changed, &courier->lock);
+    return !courier->failed;
+}
+
+size_t sql_courier_take_back(SqlCourier *courier, const BatchItem **items)
+{
+    if (sql_courier_wait(courier))
+        return 0;
+    courier->failed = false;
+    GArray *left = courier->carried->items, *later = courier->waiting->items;
+    g_array_append_vals(left, later->data, later->len);
+    *items = &g_array_index(left, BatchItem, courier->delivered);
+    return left->len - courier->delivered;
+}
+
+void sql_courier_note_lookup(void)
+{
+    if (working)
+        sql_courier_wait(working);
+    has_looked_up = true;
+}
+
+bool sql_courier_has_lookups(void)
+{
+    return has_looked_up;
+}
