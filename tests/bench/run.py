@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.extend(str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "e2e"))
 
+import chart
 import report
 from cases import CASES
 from contenders import CONTENDERS, OURS
@@ -64,8 +65,8 @@ def prepare(bench, case, name):
     print(f"cd {shlex.quote(str(trial.folder))}")
     for command in filter(None, (launch.command, launch.stop)):
         print(*settings, shlex.join(map(str, command)), flush=True)
-    if case.work.kind == "postgres":
-        print(f"PostgreSQL stays up at {trial.target.url} until this is interrupted.", file=sys.stderr)
+    if "PostgreSQL" in bench.versions:
+        print("PostgreSQL stays up until this is interrupted.", file=sys.stderr)
         signal.pause()
 
 
@@ -74,6 +75,8 @@ def measure(bench, plan, repeats):
     outcomes = [(case, bench.run_case(case, names, repeats)) for case, names in plan]
     text = report.markdown(outcomes, bench.versions, repeats)
     (SCRATCH / "report.md").write_text(text + "\n")
+    if drawing := chart.svg(outcomes):
+        (SCRATCH / "speed.svg").write_text(drawing)
     print(text)
     return not any(result.failure for _, results in outcomes for result in results)
 

@@ -28,7 +28,7 @@ value.viewed = setmetatable({}, { __mode = "k" })
 local decode
 
 local function decode_list(slot, lent)
-  local list = {}
+  local list = new_table(slot.length, 0)
   for i = 1, slot.length do
     local member = slot.values + (i - 1)
     list[i] = member.type == NULL and scalar.null or decode(member, lent)
