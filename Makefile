@@ -1,6 +1,7 @@
 # make          builds build/bin/batchctl, batch-coordinator and batch-worker
 # make demo     runs the payroll example
 # make test     runs the unit and end-to-end tests (pytest's options go in PYTEST="...")
+# make coverage runs the same, and fails if they reach under 90% of the lines of C
 # make chaos    runs the tests that kill, freeze and cut off processes, on a build with fault points
 # make lint     runs the linters; make format mends the layout
 # make fuzz     runs each fuzz target for a minute (libFuzzer's options go in FUZZ="...")
@@ -49,7 +50,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/tests.installed
 
-.PHONY: all packages install uninstall deb demo test unit-tests deploy-test chaos fuzz bench lint tidy format clean
+.PHONY: all packages install uninstall deb demo test unit-tests coverage deploy-test chaos fuzz bench lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -160,6 +161,14 @@ $(UNIT_RUNS): %.run: %
 test: all unit-tests $(PYTHON_TOOLS)
 	$(RUN_PYTEST) $(or $(PYTEST),tests/e2e)
 
+# Clang keeps the counters in a mapped file, so that a process which is killed still counts.
+COVERAGE_CFLAGS = -O1 -g -Wno-unused-variable -fcoverage-mapping -fprofile-update=atomic \
+    -fprofile-instr-generate=$(abspath build/coverage)/profiles/%c%m.profraw -mllvm -runtime-counter-relocation
+coverage: | packages
+	@rm -rf build/coverage/profiles
+	@$(MAKE) test BUILD=build/coverage CC=clang WERROR= CFLAGS='$(COVERAGE_CFLAGS) -Qunused-arguments'
+	@tools/coverage.sh build/coverage $(FOLDERS)
+
 # Fault points get a build of their own, so that none can reach a release.
 chaos: export BATCH_BIN = $(abspath $(BUILD)/chaos/bin)
 ifneq ($(filter -DFAULT_POINTS,$(CPPFLAGS)),)
@@ -174,6 +183,10 @@ deploy-test: $(PYTHON_TOOLS)
 
 bench: all $(BUILD)/tests/light_workers $(VENV)/bench.installed
 	$(VENV)/bin/python tests/bench/run.py $(BENCH)
+ifndef BENCH
+	$(VENV)/bin/python tests/bench/control.py
+	$(VENV)/bin/python tests/bench/history.py
+endif
 
 # Fuzzing
 

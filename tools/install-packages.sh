@@ -45,8 +45,9 @@ needs='
     iproute2              chaos,deploy-test                         program  ip
     nftables              chaos                                     program  nft
     python3               fuzz                                      program  python3
-    clang                 fuzz                                      program  clang
-    libclang-rt-dev       fuzz                                      runtime  fuzzer
+    llvm                  coverage                                  program  llvm-cov
+    clang                 fuzz,coverage                             program  clang
+    libclang-rt-dev       fuzz,coverage                             runtime  fuzzer
     clang-format          lint,format                               program  clang-format
     clang-tidy            lint                                      program  clang-tidy
     node-typescript       lint                                      program  tsc
