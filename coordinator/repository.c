@@ -10,6 +10,7 @@
 #include "common/limits.h"
 #include "common/program.h"
 #include "coordinator/journal.h"
+#include "coordinator/parcels.h"
 
 /* KEYS are the leader and the lease; ARGV the token, our name, the lease's length, and whether we may succeed a
  * namesake at once. The leader's key has no expiry, so one whose lease ran out unnoticed can simply go on. */
@@ -23,17 +24,15 @@ static const char lead_script[] =
     "return 1";
 
 /* Every write goes through this check, so a coordinator that has been replaced changes nothing. */
-static const char save_script[] =
-    "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end "
-    "redis.call('SET', KEYS[2], ARGV[2], 'PX', ARGV[3]) "
-    "local at, last = 5, #ARGV "
-    "while at <= last do "
-    "  local count = tonumber(ARGV[at]) "
-    "  if ARGV[at + 1] ~= '" DELETE_UNLESS_EXISTS "' then redis.call(unpack(ARGV, at + 1, at + count)) "
-    "  elseif redis.call('EXISTS', ARGV[at + 3]) == 0 then redis.call('DEL', ARGV[at + 2]) end "
-    "  at = at + count + 1 "
-    "end "
-    "return 1";
+static const char save_script[] = "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end "
+                                  "redis.call('SET', KEYS[2], ARGV[2], 'PX', ARGV[3]) "
+                                  "for parcel = 5, #ARGV do "
+                                  "  for _, words in ipairs(cmsgpack.unpack(ARGV[parcel])) do "
+                                  "    if words[1] ~= '" DELETE_UNLESS_EXISTS "' then redis.call(unpack(words)) "
+                                  "    elseif redis.call('EXISTS', words[3]) == 0 then redis.call('DEL', words[2]) end "
+                                  "  end "
+                                  "end "
+                                  "return 1";
 
 static const char resign_script[] = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[2]) end "
                                     "return 0";
@@ -84,8 +83,7 @@ static bool run_script(Repository *repository, const char *script, const Words *
     words_add(words, "%s", repository->name);
     words_add(words, "%" G_GINT64_FORMAT, repository->lease);
     words_add(words, "%d", !repository->has_asked);
-    FOR_EACH (GBytes, word, commands)
-        words_add_bytes(words, g_bytes_ref(word));
+    parcels_add(words, commands);
     redis_send_words(repository->redis, words);
     g_autoptr(redisReply) reply = redis_receive(repository->redis);
     return reply->type == REDIS_REPLY_INTEGER && reply->integer == 1;
