@@ -21,7 +21,21 @@ void sockets_allow_many(void)
 
 bool endpoint_is_remote(const char *endpoint)
 {
-    return !g_str_has_prefix(endpoint, "ipc://");
+    /* An abstract socket has no permissions, so every user of the host can reach it. */
+    return !g_str_has_prefix(endpoint, "ipc://") || g_str_has_prefix(endpoint, "ipc://@");
+}
+
+static bool refuse_endpoint(const char *endpoint, GError **error)
+{
+    return fail(error, "batch.config", "\"%s\" is not an endpoint such as tcp://head:5555", endpoint);
+}
+
+bool endpoint_check(const char *endpoint, GError **error)
+{
+    /* ZeroMQ reads a port as far as its digits go, and keeps 16 bits of it. */
+    bool is_tcp = g_str_has_prefix(endpoint, "tcp://") &&
+                  g_ascii_string_to_unsigned(strrchr(endpoint, ':') + 1, 10, 1, UINT16_MAX, NULL, NULL);
+    return is_tcp || g_str_has_prefix(endpoint, "ipc://") || refuse_endpoint(endpoint, error);
 }
 
 static zsock_t *open_monitor(zsock_t *socket)
@@ -44,7 +58,10 @@ Link *link_open(const char *endpoint, const Key *key, GError **error)
         fail(error, "batch.config", "%s needs a key\nhint: Give --key FILE, from: batchctl keygen DIR", endpoint);
         return NULL;
     }
+    if (!endpoint_check(endpoint, error))
+        return NULL;
     Link *link = g_new0(Link, 1);
+    link->backlog = backlog_new();
     link->endpoint = g_strdup(endpoint);
     link->socket = zsock_new(ZMQ_DEALER);
     if (remote) {
@@ -64,7 +81,7 @@ Link *link_open(const char *endpoint, const Key *key, GError **error)
     zmq_setsockopt(zsock_resolve(link->socket), ZMQ_MAXMSGSIZE, &(int64_t){MAX_FRAME_SIZE}, sizeof(int64_t));
     link->monitor = open_monitor(link->socket);
     if (zsock_connect(link->socket, "%s", endpoint) != 0) {
-        fail(error, "batch.config", "\"%s\" is not an endpoint such as tcp://head:5555", endpoint);
+        refuse_endpoint(endpoint, error);
         g_clear_pointer(&link, link_free);
     }
     return link;
@@ -75,6 +92,7 @@ void link_free(Link *link)
     zmq_socket_monitor(zsock_resolve(link->socket), NULL, 0);
     zsock_destroy(&link->socket);
     zsock_destroy(&link->monitor);
+    backlog_release(link->backlog);
     g_free(link->endpoint);
     g_free(link);
 }
@@ -83,14 +101,14 @@ bool link_send(Link *link, const void *message)
 {
     if (FAULT_DROPS(message))
         return true;
-    zframe_t *frame = zframe_new(NULL, 1 + protobuf_c_message_get_packed_size(message));
-    bool request = ((const ProtobufCMessage *)message)->descriptor == &request__descriptor;
-    zframe_data(frame)[0] = request ? FRAME_REQUEST : FRAME_FROM_WORKER;
-    protobuf_c_message_pack(message, zframe_data(frame) + 1);
     /* Asking for its events makes the socket notice a connection that has only just come up. */
-    bool sent = (zsock_events(link->socket) & ZMQ_POLLOUT) && zframe_send(&frame, link->socket, 0) == 0;
-    zframe_destroy(&frame);
-    return sent;
+    if (!(zsock_events(link->socket) & ZMQ_POLLOUT) || backlog_is_full(link->backlog))
+        return false;
+    uint8_t *data = g_malloc(1 + protobuf_c_message_get_packed_size(message));
+    bool request = ((const ProtobufCMessage *)message)->descriptor == &request__descriptor;
+    data[0] = request ? FRAME_REQUEST : FRAME_FROM_WORKER;
+    g_autoptr(GBytes) frame = g_bytes_new_take(data, 1 + protobuf_c_message_pack(message, data + 1));
+    return backlog_send(link->backlog, zsock_resolve(link->socket), frame);
 }
 
 void *link_receive(Link *link, const ProtobufCMessageDescriptor *descriptor)

@@ -33,6 +33,15 @@ static bool lacks_files(const Attempt *attempt)
     return !attempt->executor && !attempt->report;
 }
 
+/* Each asking brings a whole copy, so of the attempts that lack the same files only the first asks. */
+static bool asks_for_files(const Attempts *attempts, const Attempt *attempt)
+{
+    FOR_EACH (const Attempt, first, attempts->all)
+        if (lacks_files(first) && g_str_equal(first->task->bundle_hash, attempt->task->bundle_hash))
+            return first == attempt;
+    return false;
+}
+
 static void forget(Attempts *attempts, Attempt *attempt)
 {
     g_ptr_array_remove(attempts->all, attempt);
@@ -102,7 +111,7 @@ static void take_task(Attempts *attempts, Task *task)
     Attempt *attempt = g_new0(Attempt, 1);
     attempt->task = task;
     g_ptr_array_add(attempts->all, attempt);
-    if (try_to_start(attempts, attempt))
+    if (try_to_start(attempts, attempt) || !asks_for_files(attempts, attempt))
         return;
     FromWorker message = FROM_WORKER__INIT;
     message.n_wanted_bundles = 1;
@@ -170,7 +179,7 @@ void attempts_describe(const Attempts *attempts, FromWorker *message, Arena *are
         if (attempt->kill_at)
             continue;
         heartbeat->attempts[heartbeat->n_attempts++] = attempt->task->attempt;
-        if (lacks_files(attempt))
+        if (lacks_files(attempt) && asks_for_files(attempts, attempt))
             message->wanted_bundles[message->n_wanted_bundles++] = attempt->task->bundle_hash;
         else if (attempt->report && attempt->report->number > attempt->acknowledged)
             repeat_report(message, attempt->report, &room);
