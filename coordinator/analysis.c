@@ -1,7 +1,7 @@
 #include "coordinator/analysis.h"
 
 #include "common/collections.h"
-#include "common/limits.h"
+#include "coordinator/capacity.h"
 #include "coordinator/step.h"
 #include "coordinator/step_task.h"
 
@@ -26,6 +26,19 @@ void analysis_add(Step *step, Note *const *notes, size_t count)
     step_add_notes(step, record);
     core_save(step->execution->core, record);
     step_poke(step);
+}
+
+/* None of it may be dropped, or a restart would give the analyzer too little. So it is the partitions that end. */
+void analysis_check_size(Step *step)
+{
+    if (step->record->forced || (step->analysis.notes->len <= MAX_NOTES && step->analysis.size <= MAX_NOTES_SIZE))
+        return;
+    g_autoptr(Fault) fault =
+        fault_new("batch.limit",
+                  "what the collectors gave exceeds the limit of %zu MiB or %d calls for a step\nhint: Collect less, "
+                  "or raise item-count. Then restart with --rerun-step %s.",
+                  MAX_NOTES_SIZE / MEBIBYTE, MAX_NOTES, step->record->info->step_name);
+    step_stop(step, true, fault);
 }
 
 void analysis_note_gap(Step *step, uint32_t partition)
@@ -116,7 +129,7 @@ bool analysis_finish(Step *step)
         message_replace((void **)&step->record->scopes, g_steal_pointer(&analysis->scopes));
     step->record->analyzed = true;
     g_ptr_array_set_size(analysis->notes, 0);
-    analysis->done = 0;
+    analysis->done = analysis->size = 0;
     FOR_EACH (NoteRecord, record, analysis->records) {
         CLEAR_MESSAGES(record, notes);
         core_save(step->execution->core, record);

@@ -21,3 +21,6 @@ void analysis_proceed(Step *step);
 bool analysis_finish(Step *step);
 
 void analysis_give_up(Step *step);
+
+/* Fails the step, and ends it by force, if more has been collected than the coordinator may hold. */
+void analysis_check_size(Step *step);

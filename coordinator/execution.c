@@ -1,8 +1,8 @@
 #include "coordinator/execution.h"
 
 #include "common/collections.h"
-#include "common/limits.h"
 #include "common/mask.h"
+#include "coordinator/capacity.h"
 
 static void cursor_free(void *data)
 {
@@ -126,8 +126,10 @@ Partition *step_add_partition(Step *step, PartitionRecord *taken)
 void step_add_notes(Step *step, NoteRecord *taken)
 {
     g_ptr_array_add(step->analysis.records, taken);
-    for (size_t i = 0; i < taken->n_notes; i++)
+    for (size_t i = 0; i < taken->n_notes; i++) {
         g_ptr_array_add(step->analysis.notes, taken->notes[i]);
+        step->analysis.size += taken->notes[i]->data.len;
+    }
 }
 
 void execution_absorb(Execution *execution, History *history)
@@ -212,15 +214,24 @@ void execution_note_worker(Execution *execution, const Worker *worker)
     g_array_append_val(sessions, worker->session);
 }
 
+static bool log_is_full(const Execution *execution)
+{
+    return execution->log_lines >= MAX_LOG_LINES || execution->log_size >= MAX_LOG_SIZE;
+}
+
 static void add_log_line(Execution *execution, LogRecord *record, LogLine *taken)
 {
-    if (++execution->log_lines > MAX_LOG_LINES) {
+    if (log_is_full(execution)) {
         message_free(taken);
         return;
     }
-    if (execution->log_lines == MAX_LOG_LINES)
-        set_string(&taken->text, "the log has reached its limit of lines, and the rest is left out");
     mask_field(&taken->text, execution->inputs);
+    execution->log_lines++;
+    execution->log_size += strlen(taken->text);
+    if (log_is_full(execution))
+        set_string(&taken->text, execution->log_lines == MAX_LOG_LINES
+                                     ? "the log has reached its limit of lines, and the rest is left out"
+                                     : "the log has reached its limit of size, and the rest is left out");
     APPEND(record, lines, taken);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     GPtrArray *records; /* of NoteRecord */
     GPtrArray *notes;   /* all of theirs, in order */
+    size_t size;        /* of their data */
     size_t done, sent;
     Scopes *scopes; /* as the analyzer has left them so far */
     Fault *error;
@@ -73,7 +74,7 @@ struct Execution {
     unsigned slots_in_use, sweeping;
     bool admitted, cut_off;
     GArray *worker_sessions, *waiters;
-    size_t log_lines;
+    size_t log_lines, log_size;
 };
 
 Execution *execution_new(Core *core);

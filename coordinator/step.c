@@ -260,6 +260,7 @@ static void check_timeout(Step *step)
 void step_tick(Step *step)
 {
     check_timeout(step);
+    analysis_check_size(step);
     /* A step whose partitions all beat the stop goes on to publish, but does not wait for a slot to do so. */
     if (step_is_stopping(step) && step->work.lane == &step->lane && !step->work.worker)
         work_stop(&step->work, false);

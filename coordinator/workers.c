@@ -2,7 +2,7 @@
 
 #include "common/collections.h"
 #include "common/fault.h"
-#include "common/limits.h"
+#include "coordinator/capacity.h"
 #include "coordinator/execution.h"
 
 static void dismiss(Core *core, GBytes *peer, const char *why)
@@ -35,6 +35,11 @@ static Worker *admit(Core *core, Worker *known, GBytes *peer, const FromWorker *
         if (earlier->peer)
             dismiss(core, earlier->peer, replaced);
         scheduler_remove_worker(core, earlier, "was started again");
+    }
+    if (!known && core->scheduler.workers->len >= MAX_WORKERS) {
+        g_autofree char *why = g_strdup_printf("the coordinator has reached its limit of %d workers", MAX_WORKERS);
+        dismiss(core, peer, why);
+        return NULL;
     }
     core->options.log("worker %s joined from %s with %u slots", heartbeat->name, heartbeat->host, heartbeat->slots);
     return known ? known : scheduler_add_worker(core, heartbeat->name, message->session, heartbeat->started);
@@ -162,6 +167,17 @@ static void send_bundle(Core *core, const Worker *worker, const char *hash)
     }
 }
 
+/* Each once, however often it is named. */
+static void send_bundles(Core *core, const Worker *worker, const FromWorker *message)
+{
+    if (!message->n_wanted_bundles)
+        return;
+    g_autoptr(GHashTable) sent = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < message->n_wanted_bundles; i++)
+        if (g_hash_table_add(sent, message->wanted_bundles[i]))
+            send_bundle(core, worker, message->wanted_bundles[i]);
+}
+
 /* In order and once. What follows a gap comes again with the next heartbeat. */
 static void take_log(Core *core, Worker *worker, FromWorker *message)
 {
@@ -188,18 +204,27 @@ static void converse(Core *core, Worker *worker, FromWorker *message, bool beat)
         take_report(core, worker, message->reports[i], &reply, &arena);
     if (beat)
         reconcile(core, worker, message->clock, &reply, &arena);
-    for (size_t i = 0; i < message->n_wanted_bundles; i++)
-        send_bundle(core, worker, message->wanted_bundles[i]);
+    send_bundles(core, worker, message);
     if (beat || reply.n_acks || message->n_log)
         worker_send(core, worker, &reply);
 }
 
+static char *objection_to(const FromWorker *message)
+{
+    if (message->protocol != PROTOCOL_VERSION)
+        return g_strdup_printf("this worker speaks protocol %u, and the coordinator protocol %d", message->protocol,
+                               PROTOCOL_VERSION);
+    if (message->heartbeat && protobuf_c_message_get_packed_size(&message->heartbeat->base) > MAX_HEARTBEAT_SIZE)
+        return g_strdup_printf("this worker's name and labels exceed the limit of %zu MiB",
+                               MAX_HEARTBEAT_SIZE / MEBIBYTE);
+    return NULL;
+}
+
 void workers_hear(Core *core, GBytes *peer, FromWorker *message)
 {
-    if (message->protocol != PROTOCOL_VERSION) {
-        g_autofree char *why = g_strdup_printf("this worker speaks protocol %u, and the coordinator protocol %d",
-                                               message->protocol, PROTOCOL_VERSION);
-        dismiss(core, peer, why);
+    g_autofree char *objection = objection_to(message);
+    if (objection) {
+        dismiss(core, peer, objection);
         return;
     }
     Worker *worker = g_hash_table_lookup(core->scheduler.by_session, &message->session);

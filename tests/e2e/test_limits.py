@@ -267,3 +267,29 @@ def test_an_answer_that_is_too_large_for_a_message(yard):
     yard.job(step(batchlet("return string.rep('x', 15 * 2^20)"), element("partition", '<plan partitions="18"/>')))
     assert f"the answer exceeds the {MESSAGE}" in yard.ctl("run", "job.xml", code=4).stderr
     assert yard.json("executions")[0]["batchStatus"] == "COMPLETED"
+
+
+@slow
+def test_what_is_collected_for_an_analyzer(yard):
+    reader = lua("reader", "function readItem() return 1 end")
+    collector = lua("collector", f"function collectPartitionData() return ('x'):rep({4 * MIB}) end")
+    analyzer = lua("analyzer", "function analyzeCollectorData() end")
+    yard.job(step(chunk(reader, NO_WRITER), element("partition", '<plan partitions="1"/>', collector, analyzer)))
+    assert "limit of 512 MiB or 5000000 calls" in failure(yard)
+
+
+@slow
+def test_the_size_of_a_log(yard):
+    yard.job(
+        step(batchlet("for i = 1, 17000 do print(('x'):rep(16384)) if i % 100 == 0 then batch.sleep(0.1) end end"))
+    )
+    lines = yard.log(yard.run())
+    assert len(lines) == 256 * MIB // 16384 and "limit of size" in lines[-1]
+
+
+@slow
+def test_steps_of_the_most_partitions_are_saved_together(yard):
+    waiting = properties({"batch.workers": "none"}), batchlet(""), element("partition", '<plan partitions="100000"/>')
+    yard.job(element("split", *(element("flow", step(*waiting, id=f"s{n}"), id=f"f{n}") for n in range(3)), id="x"))
+    yard.ctl("submit", "job.xml")
+    yard.ctl("stop", "--force", 1)
