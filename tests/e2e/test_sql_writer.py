@@ -250,19 +250,21 @@ ONCE = "if row.id <= (latest or 0) then return nil end; latest = row.id"
 
 @pytest.mark.parametrize("size", [10, 1000])
 def test_a_bad_row_in_a_deferred_commit_costs_only_itself(yard, db, size):
-    bad = [9001, 9002, 20500, MANY]
-    db.sql(f"CREATE TABLE t (id integer CHECK (id NOT IN {tuple(bad)}))")
-    db.load(ids(MANY), "id:int", script=ONCE, size=size, skip=True, table="t")
+    refused, unread, unprocessed = [9001, 9002, 15000, 20500, MANY], 10500, 16500
+    db.sql(f"CREATE TABLE t (id integer CHECK (id NOT IN {tuple(refused)}))")
+    script = f"{ONCE}; if row.id == {unprocessed} then batch.raise('batch.data.own', 'no') end"
+    db.load(ids(MANY).replace(f"\n{unread}\n", "\nx\n"), "id:int", script=script, size=size, skip=True, table="t")
     metrics = yard.run()["steps"][0]["metrics"]
-    assert [(reject["line"] - 1, reject["record"]) for reject in db.rejects()] == [(n, str(n)) for n in bad]
-    assert db.sql("SELECT count(*), count(DISTINCT id) FROM t") == [(str(MANY - 4),) * 2]
+    assert [reject["line"] - 1 for reject in db.rejects()] == sorted([*refused, unread, unprocessed])
+    assert db.rejects()[0]["record"] == "9001"
+    assert db.sql("SELECT count(*), count(DISTINCT id) FROM t") == [(str(MANY - 7),) * 2]
     counts = [metrics[f"{name}Count"] for name in ("read", "write", "filter", "writeSkip", "rollback", "commit")]
-    assert counts == [MANY, MANY - 4, 0, 4, 0, MANY // size + 1]
+    assert counts == [MANY - 1, MANY - 7, 0, 5, 0, MANY // size + 1]
 
 
 def test_a_deferred_commit_that_fails_keeps_every_chunk_before_it(yard, db):
     db.sql("CREATE TABLE t (id integer CHECK (id > 0))")
-    db.load(ids(MANY).replace("\n20505\n", "\n-1\n"), "id:int", table="t")
+    db.load(ids(MANY).replace("\n20505\n", "\n-1\n").replace("\n20600\n", "\nx\n"), "id:int", table="t")
     failed = yard.run(code=1)
     assert (error_of(failed)["line"], failed["steps"][0]["metrics"]["writeCount"]) == (20506, 20500)
     db.assert_each_id_once(20500)

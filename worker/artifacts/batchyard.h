@@ -383,7 +383,7 @@ typedef struct {
     bool (*settle)(void *self, BatchContext *ctx, bool last);
     /* With this, write_and_commit may answer BATCH_COMMITTED for a deferrable commit that is still under way. If that
      * fails, it declines until this is called, which waits, and gives the items of all chunks that are not committed.
-     * The engine writes them with the chunk in hand, so none is processed twice. Claim and rollback drop them. */
+     * The engine passes them to write, so none is processed twice. Claim and rollback drop them. */
     size_t (*take_back)(void *self, BatchContext *ctx, const BatchItem **items);
 } BatchArtifact;
 

@@ -58,8 +58,12 @@ static Outcome process(Buffer *buffer, size_t count)
         if (item == end)
             break;
 
+        g_autoptr(Fault) fault = raised_take_at(item);
+        Outcome outcome = buffer_catch_up(buffer);
+        if (outcome != GO_ON)
+            return outcome;
         Remedy remedy = remedy_choose(&buffer->remedies, &(Mishap){.operation = OPERATION_PROCESS,
-                                                                   .fault = raised_take_at(item),
+                                                                   .fault = g_steal_pointer(&fault),
                                                                    .items = item,
                                                                    .count = 1,
                                                                    .may_skip = true,
@@ -120,7 +124,7 @@ static Outcome fill(Buffer *buffer, size_t wanted, Sequel *sequel)
     BatchItem bad = buffer->items[buffer->count + got];
     g_autoptr(Fault) fault = raised_take_at(&bad);
     Outcome outcome = process(buffer, got);
-    if (outcome != GO_ON)
+    if (outcome != GO_ON || (outcome = buffer_catch_up(buffer)) != GO_ON)
         return outcome;
     /* A reader like csvReader has moved past the record, so to call it again would drop that record unseen. */
     bool bad_record = last == BATCH_READ_BAD || last == BATCH_READ_BAD_PART;
@@ -140,17 +144,12 @@ static Outcome fill(Buffer *buffer, size_t wanted, Sequel *sequel)
     return *sequel ? GO_ON : outcome_of(remedy);
 }
 
-static void make_room(Buffer *buffer, size_t more)
-{
-    if (buffer->count + more > buffer->capacity) {
-        buffer->capacity = 2 * (buffer->count + more);
-        buffer->items = g_renew(BatchItem, buffer->items, buffer->capacity);
-    }
-}
-
 Outcome buffer_fill(Buffer *buffer, size_t wanted)
 {
-    make_room(buffer, wanted);
+    if (buffer->count + wanted > buffer->capacity) {
+        buffer->capacity = 2 * (buffer->count + wanted);
+        buffer->items = g_renew(BatchItem, buffer->items, buffer->capacity);
+    }
     Sequel sequel = NO_SEQUEL;
     Outcome outcome = fill(buffer, wanted, &sequel);
     while (sequel)
@@ -171,21 +170,6 @@ Outcome buffer_settle(Buffer *buffer)
     }
     message_replace((void **)&buffer->session->last_error, fault);
     return ROLL_BACK;
-}
-
-bool buffer_take_back(Buffer *buffer)
-{
-    Instance *writer = buffer->cast->writer;
-    const BatchItem *items = NULL;
-    size_t count = writer->artifact.take_back ? writer->artifact.take_back(writer->self, writer, &items) : 0;
-    if (count == 0)
-        return false;
-    make_room(buffer, count);
-    memmove(buffer->items + count, buffer->items, buffer->count * sizeof *items);
-    memcpy(buffer->items, items, count * sizeof *items);
-    buffer->count += count;
-    buffer->session->report->metrics->write_count -= count;
-    return true;
 }
 
 /* One call of the writer, during which it may refuse single items. */
@@ -275,6 +259,22 @@ Outcome buffer_write(Buffer *buffer)
         if (remedy != REMEDY_REPEAT)
             return outcome_of(remedy);
     }
+}
+
+Outcome buffer_catch_up(Buffer *buffer)
+{
+    Instance *writer = buffer->cast->writer;
+    const BatchItem *items = NULL;
+    size_t count = writer && writer->artifact.take_back ? writer->artifact.take_back(writer->self, writer, &items) : 0;
+    if (count == 0)
+        return GO_ON;
+    Buffer earlier = *buffer;
+    earlier.items = memcpy(ARENA_NEW(&buffer->session->chunk, BatchItem, count), items, count * sizeof *items);
+    earlier.count = count;
+    Outcome outcome = buffer_write(&earlier);
+    buffer->remedies = earlier.remedies;
+    buffer->session->report->metrics->write_count -= count - earlier.count;
+    return outcome;
 }
 
 Outcome buffer_commit_failed(Buffer *buffer)

@@ -30,8 +30,10 @@ Outcome buffer_fill(Buffer *buffer, size_t wanted);
 /* Lets the processor vouch for what it has given. */
 Outcome buffer_settle(Buffer *buffer);
 
-/* Puts before the items those of earlier chunks that the writer had deferred and could not commit. False if none. */
-bool buffer_take_back(Buffer *buffer);
+/* Writes the items of earlier chunks that the writer had deferred and could not commit. They commit with this one.
+ * It comes before any error of this chunk is judged, so that errors are met in the same order as if none were deferred.
+ */
+Outcome buffer_catch_up(Buffer *buffer);
 
 Outcome buffer_write(Buffer *buffer);
 

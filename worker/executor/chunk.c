@@ -101,9 +101,9 @@ static Outcome write_and_commit(Loop *loop)
         buffer->added.write_count = buffer->count;
         outcome = commit(loop, buffer->items, &declined);
     }
-    if (outcome != GO_ON || !declined)
+    if (outcome != GO_ON || !declined || (outcome = buffer_catch_up(buffer)) != GO_ON)
         return outcome;
-    if ((buffer_take_back(buffer) || buffer->added.read_count) && (outcome = buffer_write(buffer)) != GO_ON)
+    if (buffer->added.read_count && (outcome = buffer_write(buffer)) != GO_ON)
         return outcome;
     return listeners_notify(&loop->cast->listeners, BATCH_AFTER_CHUNK, NULL, NULL) ? commit(loop, NULL, &declined)
                                                                                    : FATAL;

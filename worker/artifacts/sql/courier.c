@@ -24,12 +24,13 @@ struct SqlCourier {
     GThread *thread; /* from the first post on */
     GMutex lock;
     GCond changed;
-    Load loads[2], *waiting, *carried;
+    Load *waiting, *carried;
     bool busy, failed, ending;
     size_t delivered; /* after a failure: the items of `carried` that were committed */
 };
 
-/* An executor runs one step at a time. */
+/* An executor runs one partition at a time. The loads stay for the next, since fresh memory costs page faults. */
+static Load loads[2];
 static SqlCourier *working;
 static bool has_looked_up; /* since the latest courier was made */
 
@@ -139,13 +140,14 @@ static void *carry(void *self)
 SqlCourier *sql_courier_new(SqlSink *sink)
 {
     SqlCourier *courier = g_new(SqlCourier, 1);
-    *courier = (SqlCourier){.sink = sink, .waiting = &courier->loads[0], .carried = &courier->loads[1]};
+    *courier = (SqlCourier){.sink = sink, .waiting = &loads[0], .carried = &loads[1]};
     has_looked_up = false;
     g_mutex_init(&courier->lock);
     g_cond_init(&courier->changed);
-    for (size_t i = 0; i < G_N_ELEMENTS(courier->loads); i++)
-        courier->loads[i] =
-            (Load){g_array_new(false, false, sizeof(BatchItem)), g_array_new(false, false, sizeof(Chunk)), 0, {0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(loads) && !loads[i].items; i++) {
+        loads[i].items = g_array_new(false, false, sizeof(BatchItem));
+        loads[i].chunks = g_array_new(false, false, sizeof(Chunk));
+    }
     return courier;
 }
 
@@ -158,11 +160,6 @@ void sql_courier_free(SqlCourier *courier)
         g_mutex_unlock(&courier->lock);
         g_thread_join(courier->thread);
         working = NULL;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(courier->loads); i++) {
-        g_array_unref(courier->loads[i].items);
-        g_array_unref(courier->loads[i].chunks);
-        arena_clear(&courier->loads[i].arena);
     }
     g_cond_clear(&courier->changed);
     g_mutex_clear(&courier->lock);

@@ -89,6 +89,8 @@ static bool write_items(void *self, BatchContext *ctx, const BatchItem *items, s
 {
     Writer *writer = self;
     GError *fault = NULL, *error = NULL;
+    /* This leaves a transaction open, which is not for the courier to end. */
+    writer->good_items = 0;
     if (count == 0)
         return true;
     if (!sql_sink_take(&writer->sink, items, count, &error))
@@ -152,7 +154,7 @@ static BatchCommitted write_and_commit(void *self, BatchContext *ctx, const Batc
 {
     Writer *writer = self;
     BatchCommitted result = deliver(writer, ctx, items, count, commit);
-    writer->good_items = result == BATCH_COMMITTED ? writer->good_items + count : 0;
+    writer->good_items += result == BATCH_COMMITTED ? count : 0;
     writer->chunk_began = g_get_monotonic_time();
     return result;
 }
