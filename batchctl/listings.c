@@ -2,6 +2,7 @@
 #include "batchctl/listings.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "batchctl/commands.h"
 #include "batchctl/job_source.h"
@@ -25,6 +26,10 @@ static void add_job(Table *table, const void *row)
     table_add(table, job->job_name);
     table_take(table, words_for_count(job->instance_count));
     table_add_id(table, job->last_execution_id);
+    if (job->has_last_status)
+        table_add_status(table, job->last_status);
+    else
+        table_add(table, NULL);
     table_take(table, words_for_time(job->last_launch_time));
     table_take(table, words_for_list(job->deployed_as, job->n_deployed_as));
 }
@@ -49,6 +54,14 @@ static void add_instance(Table *table, const void *row)
     table_take(table, words_for_pairs(instance->parameters, instance->n_parameters));
 }
 
+/* Why it failed, less the hints, or why it waits. */
+static char *cause_of(const ExecutionInfo *execution)
+{
+    if (execution->error)
+        return g_strndup(execution->error->message, strcspn(execution->error->message, "\n"));
+    return execution->waiting_for ? g_strconcat("waits for ", execution->waiting_for, NULL) : NULL;
+}
+
 static void add_execution(Table *table, const void *row)
 {
     const ExecutionInfo *execution = row;
@@ -59,6 +72,7 @@ static void add_execution(Table *table, const void *row)
     table_take(table, words_for_time(execution->create_time));
     table_take(table, words_for_span(execution->start_time, execution->end_time));
     table_take(table, words_for_pairs(execution->parameters, execution->n_parameters));
+    table_take_styled(table, cause_of(execution), status_style(execution->batch_status));
 }
 
 static void add_worker(Table *table, const void *row)
@@ -161,7 +175,7 @@ static bool list(Invocation *invocation, const Listing *listing, GError **error)
 
 bool command_jobs(Invocation *invocation, GError **error)
 {
-    static const Listing jobs = {REQUEST__VERB__JOBS, "jobs", "JOB|>INSTANCES|>LAST EXECUTION|LAUNCHED|DEPLOYED AS",
+    static const Listing jobs = {REQUEST__VERB__JOBS, "jobs", "~JOB|?INSTANCES|>LAST ID|STATUS|LAUNCHED|~DEPLOYED AS",
                                  add_job};
     return list(invocation, &jobs, error);
 }
@@ -169,14 +183,14 @@ bool command_jobs(Invocation *invocation, GError **error)
 bool command_instances(Invocation *invocation, GError **error)
 {
     static const Listing instances = {REQUEST__VERB__INSTANCES, "instances",
-                                      ">INSTANCE|JOB|STATUS|CREATED|EXECUTIONS|~PARAMETERS", add_instance};
+                                      ">INSTANCE|~JOB|STATUS|CREATED|~EXECUTIONS|~PARAMETERS", add_instance};
     return list(invocation, &instances, error);
 }
 
 bool command_executions(Invocation *invocation, GError **error)
 {
     static const Listing executions = {REQUEST__VERB__EXECUTIONS, "executions",
-                                       ">ID|JOB|>INSTANCE|STATUS|CREATED|>TIME|~PARAMETERS", add_execution};
+                                       ">ID|~JOB|?INSTANCE|STATUS|CREATED|>TIME|~PARAMETERS|!CAUSE", add_execution};
     return list(invocation, &executions, error);
 }
 
@@ -193,7 +207,7 @@ bool listing_await_local_worker(Invocation *invocation, GError **error)
 
 bool command_workers(Invocation *invocation, GError **error)
 {
-    static const Listing workers = {REQUEST__VERB__WORKERS, "workers", "WORKER|HOST|>SLOTS|>BUSY|JOINED|STATE|~LABELS",
+    static const Listing workers = {REQUEST__VERB__WORKERS, "workers", "WORKER|~HOST|>SLOTS|>BUSY|JOINED|STATE|~LABELS",
                                     add_worker};
     return (invocation->options.coordinator || listing_await_local_worker(invocation, error)) &&
            list(invocation, &workers, error);

@@ -83,5 +83,7 @@ bool command_logs(Invocation *invocation, GError **error)
     }
     if (begun && invocation->options.json)
         terminal_print(stdout, PLAIN, "%s]\n", log.printed ? "\n" : "[");
+    else if (ok && !log.printed && terminal_is_live())
+        terminal_print(stderr, PLAIN, "Its log is empty.\n");
     return ok;
 }

@@ -6,9 +6,9 @@
 #include "batchctl/words.h"
 #include "common/view.h"
 
-#define METRICS_HEADINGS ">READ|>WRITTEN|>FILTERED|>SKIPPED|>COMMITS|>ROLLBACKS"
+#define METRICS_HEADINGS ">READ|>WRITTEN|>FILTERED|>SKIPPED|?COMMITS|?ROLLBACKS"
 
-enum { MOST_PARTITIONS_SHOWN = 64 };
+enum { MOST_PARTITIONS_SHOWN = 16 };
 
 static bool printed_as_json(const Invocation *invocation, const ExecutionInfo *execution)
 {
@@ -102,7 +102,8 @@ static void print_steps(const ExecutionInfo *execution, bool with_workers)
 {
     if (!execution->n_steps)
         return;
-    g_autoptr(Table) table = table_new("STEP|STATUS|>DONE|" METRICS_HEADINGS "|>PARTITIONS|>TIME|WORKER|EXIT STATUS");
+    g_autoptr(Table) table =
+        table_new("~STEP|STATUS|>DONE|" METRICS_HEADINGS "|>PARTITIONS|>TIME|~WORKER|!EXIT STATUS");
     for (size_t i = 0; i < execution->n_steps; i++) {
         const StepInfo *step = execution->steps[i];
         table_add(table, step->step_name);
@@ -153,7 +154,7 @@ static size_t add_notable_partitions(Table *table, const StepInfo *step)
 static void print_partitions(const StepInfo *step)
 {
     g_autoptr(Table) table =
-        table_new(">PARTITION|STATUS|>DONE|" METRICS_HEADINGS "|WORKER|>ATTEMPTS|EXIT STATUS|ERROR");
+        table_new(">PARTITION|STATUS|>DONE|" METRICS_HEADINGS "|~WORKER|>ATTEMPTS|~EXIT STATUS|!ERROR");
     bool few = step->n_partitions <= MOST_PARTITIONS_SHOWN;
     for (size_t i = 0; few && i < step->n_partitions; i++)
         add_partition(table, step->partitions[i]);

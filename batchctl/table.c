@@ -1,8 +1,11 @@
 #include "batchctl/table.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { COLUMN_GAP = 2, NARROWEST_CUT = 12 };
+enum { COLUMN_GAP = 2, READABLE_CUT = 20, NARROWEST_CUT = 12, INDENT_BELOW = 4 };
+
+typedef enum { LEFT = '<', RIGHT = '>', CUT = '~', LESSER = '?', REMARK = '!' } Mark;
 
 typedef struct {
     char *text; /* escaped */
@@ -11,7 +14,8 @@ typedef struct {
 
 typedef struct {
     size_t width;
-    bool to_the_right, may_be_cut, used;
+    Mark mark;
+    bool used; /* has text, and a place in the rows */
 } Column;
 
 struct Table {
@@ -37,7 +41,7 @@ Table *table_new_marked(char *const *headings)
     table->columns = g_new0(Column, table->column_count);
     table->cells = g_array_new(false, false, sizeof(Cell));
     for (size_t i = 0; i < table->column_count; i++) {
-        table->columns[i] = (Column){.to_the_right = headings[i][0] == '>', .may_be_cut = headings[i][0] == '~'};
+        table->columns[i] = (Column){.mark = (Mark)headings[i][0]};
         table->has_headings |= headings[i][1] != '\0';
         add_cell(table, headings[i] + 1, BOLD);
     }
@@ -49,7 +53,7 @@ Table *table_new(const char *headings)
     g_auto(GStrv) names = g_strsplit(headings, "|", -1);
     for (char **name = names; *name; name++) {
         g_autofree char *bare = *name;
-        *name = g_strconcat(*bare == '>' || *bare == '~' ? "" : "<", bare, NULL);
+        *name = g_strconcat(*bare && strchr(">~?!", *bare) ? "" : "<", bare, NULL);
     }
     return table_new_marked(names);
 }
@@ -98,13 +102,45 @@ size_t table_width(const Table *table)
     return width;
 }
 
+static size_t readable_width(const Table *table)
+{
+    size_t width = table_width(table);
+    for (const Column *column = table->columns; column < table->columns + table->column_count; column++)
+        if (column->used && column->mark == CUT)
+            width -= column->width - MIN(column->width, READABLE_CUT);
+    return width;
+}
+
+static Column *widest_to_cut(const Table *table)
+{
+    Column *widest = NULL;
+    for (Column *column = table->columns; column < table->columns + table->column_count; column++)
+        if (column->used && column->mark == CUT && column->width > (widest ? widest->width : NARROWEST_CUT))
+            widest = column;
+    return widest;
+}
+
 static void narrow(Table *table, size_t room)
 {
-    for (Column *column = table->columns; column < table->columns + table->column_count; column++) {
-        size_t width = table_width(table);
-        if (column->may_be_cut && column->width > NARROWEST_CUT && width > room)
-            column->width -= MIN(width - room, column->width - NARROWEST_CUT);
+    for (size_t i = table->column_count; i-- > 0;) {
+        Column *column = &table->columns[i];
+        if ((column->mark == REMARK && table_width(table) > room) ||
+            (column->mark == LESSER && readable_width(table) > room))
+            column->used = false;
     }
+    for (Column *column; table_width(table) > room && (column = widest_to_cut(table));)
+        column->width--;
+}
+
+static void append_remark_below(GString *out, FILE *stream, const Table *table, const Cell *row, size_t room)
+{
+    size_t last = table->column_count - 1;
+    if (table->columns[last].mark != REMARK || table->columns[last].used || !*row[last].text)
+        return;
+    g_autofree char *text = terminal_cut(row[last].text, MAX(room, NARROWEST_CUT) - INDENT_BELOW);
+    g_string_append_printf(out, "%*s", INDENT_BELOW, "");
+    terminal_style(out, stream, row[last].style, text);
+    g_string_append_c(out, '\n');
 }
 
 static void append_row(GString *out, FILE *stream, const Table *table, const Cell *row)
@@ -117,13 +153,14 @@ static void append_row(GString *out, FILE *stream, const Table *table, const Cel
             continue;
         g_autofree char *text = terminal_cut(row[i].text, column->width);
         size_t padding = column->width - terminal_width(text);
-        owed += column->to_the_right ? padding : 0;
+        bool to_the_right = column->mark == RIGHT || column->mark == LESSER;
+        owed += to_the_right ? padding : 0;
         if (*text) {
             g_string_append_printf(out, "%*s", (int)owed, "");
             terminal_style(out, stream, row[i].style, text);
             owed = 0;
         }
-        owed += COLUMN_GAP + (column->to_the_right ? 0 : padding);
+        owed += COLUMN_GAP + (to_the_right ? 0 : padding);
     }
     g_string_append_c(out, '\n');
 }
@@ -132,9 +169,13 @@ char *table_text(Table *table, FILE *stream, size_t room)
 {
     narrow(table, room);
     GString *out = g_string_new(NULL);
-    for (size_t first = table->has_headings ? 0 : table->column_count; first < table->cells->len;
-         first += table->column_count)
-        append_row(out, stream, table, &g_array_index(table->cells, Cell, first));
+    if (table->has_headings)
+        append_row(out, stream, table, &g_array_index(table->cells, Cell, 0));
+    for (size_t first = table->column_count; first < table->cells->len; first += table->column_count) {
+        const Cell *row = &g_array_index(table->cells, Cell, first);
+        append_row(out, stream, table, row);
+        append_remark_below(out, stream, table, row, room);
+    }
     return g_string_free(out, false);
 }
 

@@ -4,8 +4,12 @@
 
 typedef struct Table Table;
 
-/* The headings are separated by "|". One that starts with ">" heads a column that is aligned to the right, and "~" one
- * that is cut short where the terminal is too narrow. If all are empty but for that, there is no row of headings. */
+/* The headings are separated by "|", and each may start with a mark:
+ *   >  The column is aligned to the right.
+ *   ~  It is cut short where the terminal is too narrow.
+ *   ?  It is aligned to the right, and left out where others would be cut too short.
+ *   !  Of the last column: where the terminal is too narrow, its cells go below their rows.
+ * If all are empty but for that, there is no row of headings. */
 Table *table_new(const char *headings);
 
 /* The same, from a list that ends with NULL. Each heading starts with one of those marks, or else "<". */

@@ -57,6 +57,31 @@ def test_a_listing_is_cut_to_the_terminal_but_not_in_a_pipe(yard):
     assert "給" * 60 in yard.ctl("instances").stdout
 
 
+def lines_on_terminal(yard, *arguments):
+    with on_terminal(yard, *arguments, columns=80) as screen:
+        assert screen.exit_code() == 0
+        return re.sub("\x1b\\[\\d*m", "", screen.text()).splitlines()
+
+
+def test_tables_fit_the_terminal_and_say_what_failed_and_why(yard):
+    long = "monthly-" * 9
+    failing = batchlet("batch.raise('test.fault', 'the disk is full\\nhint: Empty it.')")
+    yard.write("job.xml", element("job", step(failing, id=long + "step"), id=long, version="2.0"))
+    yard.run(f"note={long}", code=1)
+    for command in ("jobs", "instances", "executions"):
+        lines = lines_on_terminal(yard, command)
+        assert max(map(len, lines)) == 80 and " FAILED " in lines[1]
+    assert lines[2:] == ["    the disk is full"]
+    assert re.search(r"^monthly-\S+… +FAILED .{,30}$", "\n".join(lines_on_terminal(yard, "status", 1)), re.MULTILINE)
+    assert yard.ctl("executions").stdout.splitlines()[1].endswith(f"note={long}  the disk is full")
+
+
+def test_an_empty_log_is_called_so(yard):
+    yard.job(step(batchlet("")))
+    yard.run()
+    assert lines_on_terminal(yard, "logs", 1) == ["Its log is empty."]
+
+
 def test_status_picks_the_failed_partition_out_of_many(yard):
     failing = batchlet("if step.partition == 68 then batch.raise('test.fault', 'no') end")
     yard.job(step(failing, element("partition", element("plan", partitions=100, threads=1))))
