@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/value.h"
 #include "common/value_text.h"
+#include "worker/artifacts/sql/sqlite_gather.h"
 #include "worker/artifacts/sql/sqlite_session.h"
 
 /* Statements */
@@ -159,19 +160,21 @@ static bool begin(SqlConnection *connection, GError **error)
     return run(db, db->begin, NULL, error);
 }
 
-/* PRAGMA synchronous cannot change once the transaction has begun, which is before we know whether it must be durable.
- * What has left the log was synced on its way out. */
-static bool sync_log(Sqlite *db, GError **error)
-{
-    sqlite3_file *log = NULL;
-    sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
-    return log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK || fail_errno(error, "cannot sync its log");
-}
-
 static bool commit(SqlConnection *connection, bool durable, GError **error)
 {
     Sqlite *db = (Sqlite *)connection;
-    return run(db, db->commit, NULL, error) && (!durable || sync_log(db, error));
+    if (connection->read_only)
+        return run(db, db->commit, NULL, error);
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    SqliteGather gather;
+    sqlite_gather_begin(&gather, log);
+    bool committed = run(db, db->commit, NULL, error);
+    sqlite_gather_end(&gather);
+    /* PRAGMA synchronous cannot change once the transaction has begun, which is before we know whether it must be
+     * durable. What has left the log was synced on its way out. */
+    return committed && (!durable || log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK ||
+                         fail_errno(error, "cannot sync its log"));
 }
 
 static bool roll_back(SqlConnection *connection, bool to_savepoint)
