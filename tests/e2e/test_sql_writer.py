@@ -11,7 +11,7 @@ from jobxml import batchlet, lua, step
 from servers import free_port
 from yard import descendants, signal_all, wait_for
 
-# Item counts that take the two paths into PostgreSQL: INSERT and COPY.
+# Item counts that take the two paths into a table: statements and a bulk load.
 SIZES = [10, 200]
 GROUPED = '<property name="group-by" value="lot"/><property name="file" value="in.csv">'
 
@@ -79,6 +79,32 @@ def test_digits_are_never_dropped(yard, db):
     yard.run()
     assert db.column("SELECT amount FROM t") == ["1.25"]
     assert 'column "amount": 12345678901234567.891 has more' in db.rejects()[0]["message"]
+
+
+@only_sqlite
+@pytest.mark.parametrize("size", SIZES)
+def test_sqlite_refuses_values_by_column(yard, db, size):
+    db.sql("CREATE TABLE t (id integer, amount numeric, ratio real, paid boolean, more text)")
+    script = """
+        row.amount = batch.decimal(row.id == 7 and "1234567890123456.78" or "1.50")
+        row.ratio = row.id == 300 and 0 / 0 or 0.5
+        row.paid, row.more = true, {1}"""
+    db.load(ids(400), "id:int", script=script, size=size, skip=True, table="t")
+    yard.run()
+    assert db.sql("SELECT count(*), amount, ratio, paid, more FROM t GROUP BY 2, 3, 4, 5") == [
+        ("398", "1.5", "0.5", "1", "[1]")
+    ]
+    for reject, column in zip(db.rejects(), ["amount", "ratio"], strict=True):
+        assert reject["class"] == "batch.data.value" and f'table "t", column "{column}": ' in reject["message"]
+
+
+@only_sqlite
+def test_a_commit_larger_than_the_cache_is_sound(yard, db):
+    script = "row.k = row.id * 7919 % 3000; row.text = ('x'):rep(2000)"
+    db.load(ids(6000), "id:int", script=script, size=6000, table="t", create=True, upsert_key="k")
+    yard.run()
+    assert db.sql("SELECT count(*), min(id) FROM t") == [("3000", "3001")]
+    assert db.column("PRAGMA integrity_check") == ["ok"]
 
 
 def test_a_stored_decimal_equals_its_literal(yard, db):

@@ -151,7 +151,7 @@ struct SqlDriver {
      * whether that column is provisional. */
     bool (*mark)(SqlConnection *connection, const SqlName *table, const char *column, bool marked, GError **error);
 
-    /* Optional, and used for at least `load_threshold` rows. */
+    /* Optional, and used for at least `load_threshold` rows. It checks each value against its column. */
     bool (*load)(SqlConnection *connection, const SqlLoad *load, GError **error);
     size_t load_threshold;
 

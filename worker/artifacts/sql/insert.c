@@ -17,7 +17,7 @@ struct SqlInsert {
     /* Lists of fields. `fields` is in step with `columns`. */
     uint32_t *fields, *key_fields, *provisional_fields;
     size_t key_count, updated_count, provisional_count;
-    bool loadable, checked;
+    bool loadable;
     size_t most_rows;
     SqlStatement *statements[MOST_ROWS + 1]; /* by their number of rows */
     BatchValue *parameters;
@@ -64,7 +64,6 @@ static bool add_field(SqlInsert *insert, uint32_t field, const SqlColumn *column
     insert->fields[width] = field;
     insert->source.name_count++;
     insert->loadable &= column->loadable;
-    insert->checked |= column->keeps != SQL_KEEPS_ALL;
     return true;
 }
 
@@ -201,20 +200,12 @@ static size_t statement_length(const SqlInsert *insert, const BatchValue *const 
     return count;
 }
 
-static bool load(SqlInsert *insert, const BatchValue *const *rows, size_t count, GError **error)
-{
-    for (size_t row = 0; insert->checked && row < count; row++)
-        for (size_t i = 0; i < insert->source.name_count; i++)
-            if (!sql_column_check(insert->columns[i], &rows[row][insert->fields[i]], error))
-                return sql_blame(&insert->source, (int)i, error);
-    SqlLoad bulk = {&insert->source, insert->table->name.quoted, insert->columns, insert->fields, rows, count};
-    return insert->connection->driver->load(insert->connection, &bulk, error);
-}
-
 bool sql_insert_send(SqlInsert *insert, const BatchValue *const *rows, size_t count, GError **error)
 {
-    if (insert->loadable && count >= insert->connection->driver->load_threshold)
-        return load(insert, rows, count, error);
+    if (insert->loadable && count >= insert->connection->driver->load_threshold) {
+        SqlLoad load = {&insert->source, insert->table->name.quoted, insert->columns, insert->fields, rows, count};
+        return insert->connection->driver->load(insert->connection, &load, error);
+    }
     if (!check_keys(insert, rows, count, error))
         return false;
     for (size_t done = 0, length = 0; done < count; done += length) {

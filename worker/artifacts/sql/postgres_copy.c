@@ -7,6 +7,15 @@ enum { SLICE_SIZE = 16 * 1024 };
 /* Before version 17, the time that a COPY takes over its first thousand rows grows with their square. */
 enum { SLOW_START_ROWS = 1000, PART_ROWS = 334 };
 
+static bool check_values(const SqlLoad *load, GError **error)
+{
+    for (size_t i = 0; i < load->source->name_count; i++)
+        for (size_t row = 0; load->columns[i]->keeps != SQL_KEEPS_ALL && row < load->count; row++)
+            if (!sql_column_check(load->columns[i], &load->rows[row][load->fields[i]], error))
+                return sql_blame(load->source, (int)i, error);
+    return true;
+}
+
 static bool is_all_binary(const SqlLoad *load)
 {
     for (size_t row = 0; row < load->count; row++)
@@ -120,7 +129,7 @@ bool postgres_load(SqlConnection *connection, const SqlLoad *load, GError **erro
     for (size_t done = 0; done < load->count; done += part.count) {
         part.rows = load->rows + done;
         part.count = MIN(most, load->count - done);
-        if (!copy(connection, &part, error))
+        if (!check_values(&part, error) || !copy(connection, &part, error))
             return false;
     }
     return true;

@@ -1,5 +1,4 @@
 /* The SQLite driver. It runs each statement as it is sent. */
-#include <math.h>
 #include <string.h>
 
 #include "common/error.h"
@@ -32,35 +31,33 @@ static void release(SqlStatement *statement)
     g_free(statement);
 }
 
-static int bind_as_text(Sqlite *db, sqlite3_stmt *handle, int number, const BatchValue *value)
+void sqlite_convert(Sqlite *db, BatchValue *value)
 {
-    if (value_is_container(value)) {
-        GString *json = g_string_new(NULL);
+    if (value->type == BATCH_BOOL) {
+        value->type = BATCH_INT;
+    } else if (value_is_container(value)) {
+        g_autoptr(GString) json = g_string_new(NULL);
         value_append_text(json, value);
-        size_t size = json->len;
-        return sqlite3_bind_text64(handle, number, g_string_free(json, false), size, g_free, SQLITE_UTF8);
+        *value = batch_text(arena_copy(&db->texts, json->str, json->len), json->len);
+    } else {
+        char *text = arena_alloc(&db->texts, SCALAR_TEXT_ROOM);
+        *value = batch_text(text, (size_t)(scalar_format(value, text) - text));
     }
-    char *text = arena_alloc(&db->texts, SCALAR_TEXT_ROOM);
-    return sqlite3_bind_text(handle, number, text, (int)(scalar_format(value, text) - text), SQLITE_STATIC);
 }
 
-static int bind_value(Sqlite *db, sqlite3_stmt *handle, int number, const BatchValue *value)
+static int bind_value(sqlite3_stmt *handle, int number, const BatchValue *value)
 {
     switch (value->type) {
-    case BATCH_NULL:
-        return sqlite3_bind_null(handle, number);
-    case BATCH_BOOL:
     case BATCH_INT:
         return sqlite3_bind_int64(handle, number, value->as.integer);
     case BATCH_FLOAT:
         return sqlite3_bind_double(handle, number, value->as.real);
-    case BATCH_TEXT: /* a null pointer would bind null */
-        return sqlite3_bind_text64(handle, number, value->length ? value->as.text : "", value->length, SQLITE_STATIC,
-                                   SQLITE_UTF8);
+    case BATCH_TEXT:
+        return sqlite3_bind_text64(handle, number, value->as.text, value->length, SQLITE_STATIC, SQLITE_UTF8);
     case BATCH_BYTES:
-        return sqlite3_bind_blob64(handle, number, value->length ? value->as.text : "", value->length, SQLITE_STATIC);
+        return sqlite3_bind_blob64(handle, number, value->as.text, value->length, SQLITE_STATIC);
     default:
-        return bind_as_text(db, handle, number, value);
+        return sqlite3_bind_null(handle, number);
     }
 }
 
@@ -69,13 +66,10 @@ bool sqlite_bind(SqliteStatement *statement, const BatchValue *values, GError **
     Sqlite *db = (Sqlite *)statement->base.connection;
     arena_reset(&db->texts);
     for (int i = 0, count = (int)statement->base.parameter_count; i < count; i++) {
-        if (values[i].type == BATCH_FLOAT && isnan(values[i].as.real))
-            fail(error, "batch.data.value", "SQLite would store NaN as null");
-        else if (bind_value(db, statement->handle, i + 1, &values[i]) != SQLITE_OK)
-            sqlite_fail(db, error);
-        else
-            continue;
-        return sql_blame(&statement->base.source, i, error);
+        BatchValue value = values[i];
+        if (!sqlite_make_storable(db, &value, error) ||
+            (bind_value(statement->handle, i + 1, &value) != SQLITE_OK && !sqlite_fail(db, error)))
+            return sql_blame(&statement->base.source, i, error);
     }
     return true;
 }
@@ -212,7 +206,8 @@ static bool describe(SqlConnection *connection, const SqlName *table, SqlLayout 
     *layout = (SqlLayout){.columns = g_new0(SqlColumn, rows.count), .count = rows.count};
     for (size_t i = 0; i < rows.count; i++) {
         const BatchValue *row = sql_rows_at(&rows, i);
-        layout->columns[i] = (SqlColumn){.name = g_strdup(row[0].as.text), .keeps = keeps_of(row[1].as.text)};
+        layout->columns[i] =
+            (SqlColumn){.name = g_strdup(row[0].as.text), .keeps = keeps_of(row[1].as.text), .loadable = true};
         layout->ours = row[2].as.integer;
     }
     return true;
@@ -248,5 +243,7 @@ const SqlDriver sqlite_driver = {
     .commit = commit,
     .roll_back = roll_back,
     .describe = describe,
+    .load = sqlite_load,
+    .load_threshold = 200,
     .cursors = &sqlite_cursors,
 };

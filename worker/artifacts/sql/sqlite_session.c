@@ -142,6 +142,7 @@ void sqlite_disconnect(SqlConnection *connection)
     sqlite3_finalize(db->begin);
     sqlite3_finalize(db->commit);
     sqlite3_close(db->handle);
+    g_hash_table_unref(db->load_widths);
     arena_clear(&db->texts);
     g_free(db);
 }
@@ -151,6 +152,7 @@ SqlConnection *sqlite_connect(const SqlDatabase *database, bool read_only, GErro
     Sqlite *db = g_new0(Sqlite, 1);
     db->base = (SqlConnection){.database = database, .driver = &sqlite_driver, .read_only = read_only};
     db->patience = database->timeout;
+    db->load_widths = g_hash_table_new(NULL, NULL);
     db->log = sqlite_log_new(database->address);
     if (open_file(db, error))
         return &db->base;
