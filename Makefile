@@ -25,7 +25,9 @@ LAZY_PACKAGES := libpq libcurl libarchive libmicrohttpd
 # Asked once, by the first recipe that needs it: before that, the packages may not be installed.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(LAZY_PACKAGES))))$(PACKAGE_FLAGS)
 
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -iquote . -iquote $(BUILD)/generated $(PACKAGE_FLAGS)
+# The oldest GLib that a supported system has.
+GLIB_FLAGS := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE $(GLIB_FLAGS) -iquote . -iquote $(BUILD)/generated $(PACKAGE_FLAGS)
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-prototypes $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP

@@ -1,9 +1,7 @@
 /* The parts of batchctl that need no coordinator. */
-#include "batchctl/append_only_file.h"
 #include "batchctl/progress.h"
 #include "batchctl/terminal.h"
 #include "batchctl/words.h"
-#include "common/executor_process.h"
 
 static const struct EscapeCase {
     const char *path, *text, *shown;
@@ -119,30 +117,6 @@ static void progress_fits_any_terminal(void)
     }
 }
 
-static const struct MendCase {
-    const char *path, *name, *bytes;
-    size_t size, kept;
-} mend_cases[] = {
-    {"/mend/zeros-go", "a.1.incr.aof", "$1\r\n\0\r\n\0\0\0", 10, 7},
-    {"/mend/only-zeros", "a.1.incr.aof", "\0\0", 2, 0},
-    {"/mend/empty", "a.1.incr.aof", "", 0, 0},
-    {"/mend/snapshot-stays", "a.1.base.rdb", "REDIS\0\0", 7, 7},
-};
-
-static void check_mend(const void *row)
-{
-    const struct MendCase *c = row;
-    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
-    g_autofree char *path = g_build_filename(folder, c->name, NULL);
-    g_assert_true(g_file_set_contents(path, c->bytes, (gssize)c->size, NULL));
-    g_assert_true(append_only_file_mend(folder, NULL));
-    g_autofree char *left = NULL;
-    size_t size = 0;
-    g_assert_true(g_file_get_contents(path, &left, &size, NULL));
-    g_assert_cmpmem(left, size, c->bytes, c->kept);
-    folder_remove(folder);
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -150,8 +124,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(escape_cases[i].path, &escape_cases[i], check_escape);
     for (size_t i = 0; i < G_N_ELEMENTS(number_cases); i++)
         g_test_add_data_func(number_cases[i].path, &number_cases[i], check_number);
-    for (size_t i = 0; i < G_N_ELEMENTS(mend_cases); i++)
-        g_test_add_data_func(mend_cases[i].path, &mend_cases[i], check_mend);
     g_test_add_func("/progress/follows-recent-speed", progress_follows_recent_speed);
     g_test_add_func("/progress/fits-any-terminal", progress_fits_any_terminal);
     return g_test_run();

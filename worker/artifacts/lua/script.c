@@ -271,12 +271,13 @@ static bool defines(const Script *script, const char *function)
 static GPtrArray *list_functions(const Script *script)
 {
     lua_State *state = lua.state;
-    GPtrArray *names = g_ptr_array_new_null_terminated(1, NULL, true);
+    GPtrArray *names = g_ptr_array_new();
     push(script->globals);
     for (lua_pushnil(state); lua_next(state, -2); lua_pop(state, 1))
         if (lua_type(state, -2) == LUA_TSTRING && lua_isfunction(state, -1) && !lua_iscfunction(state, -1))
             g_ptr_array_add(names, (char *)lua_tostring(state, -2));
     lua_pop(state, 1);
+    g_ptr_array_add(names, NULL);
     return names;
 }
 
