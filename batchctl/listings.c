@@ -135,6 +135,34 @@ static bool read_job_name(Invocation *invocation, char **name, GError **error)
     return source && (*name = job_source_name(source, error));
 }
 
+static char *id_of_deployed(Invocation *invocation, const char *name)
+{
+    Request request = request_of(REQUEST__VERB__JOBS, 0);
+    g_autoptr(GError) ignored = NULL;
+    g_autoptr(Response) response = invocation_ask(invocation, &request, &ignored);
+    for (size_t i = 0; response && i < response->n_jobs; i++) {
+        const JobInfo *job = response->jobs[i];
+        for (size_t n = 0; n < job->n_deployed_as; n++)
+            if (g_str_equal(job->deployed_as[n], name))
+                return arena_copy(invocation->arena, job->job_name, strlen(job->job_name));
+    }
+    return NULL;
+}
+
+Response *listing_ask(Invocation *invocation, Request *request, GError **error)
+{
+    g_autoptr(Response) response = invocation_ask(invocation, request, error);
+    bool no_jobs = response && request->verb == REQUEST__VERB__JOBS && !response->n_jobs;
+    char *id = request->name && (no_jobs || error_is(*error, ERROR_UNKNOWN)) ? id_of_deployed(invocation, request->name)
+                                                                             : NULL;
+    if (!id)
+        return g_steal_pointer(&response);
+    g_clear_error(error);
+    request->name = id;
+    request->id = 0; /* it is another request now */
+    return invocation_ask(invocation, request, error);
+}
+
 static void add_guess(Invocation *invocation, const char *name, GError *refusal)
 {
     g_autofree char *guess = job_source_guess_id(invocation, name);
@@ -157,7 +185,7 @@ static bool list(Invocation *invocation, const Listing *listing, GError **error)
         return false;
     request.name = name;
     request.limit = (uint32_t)limit + 1; /* to learn whether there are more */
-    g_autoptr(Response) response = invocation_ask(invocation, &request, error);
+    g_autoptr(Response) response = listing_ask(invocation, &request, error);
     if (name && error_is(*error, ERROR_UNKNOWN))
         add_guess(invocation, name, *error);
     if (!response)

@@ -1,4 +1,6 @@
 /* The routes that list. */
+#include <stdlib.h>
+
 #include "batchctl/artifacts.h"
 #include "batchctl/listings.h"
 #include "batchctl/web/routes.h"
@@ -26,7 +28,7 @@ static bool list(ApiCall *call, Request__Verb verb, const char *field, GError **
         !listing_read_status(status, &request, error))
         return false;
     request.limit = (uint32_t)MAX(limit, 1); /* to the coordinator, 0 means all */
-    g_autoptr(Response) response = invocation_ask(call->invocation, &request, error);
+    g_autoptr(Response) response = listing_ask(call->invocation, &request, error);
     if (!response)
         return false;
     BatchValue rows = view_of_member(&call->exchange->arena, response, field);
@@ -37,6 +39,16 @@ static bool list(ApiCall *call, Request__Verb verb, const char *field, GError **
 bool api_jobs(ApiCall *call, GError **error)
 {
     return list(call, REQUEST__VERB__JOBS, "jobs", error);
+}
+
+bool api_job(ApiCall *call, GError **error)
+{
+    Request request = request_of(REQUEST__VERB__JOBS, 0);
+    request.name = call->subject;
+    g_autoptr(Response) response = listing_ask(call->invocation, &request, error);
+    if (response && !response->n_jobs)
+        return fail(error, ERROR_UNKNOWN, "no job \"%s\" has been launched or deployed", call->subject);
+    return response && call_answer_with_one(call, response->jobs[0]);
 }
 
 bool api_instances(ApiCall *call, GError **error)
@@ -70,7 +82,9 @@ bool api_workers(ApiCall *call, GError **error)
 bool api_overview(ApiCall *call, GError **error)
 {
     Request request = request_of(REQUEST__VERB__OVERVIEW, 0);
-    return read_job(call, &request, error) && call_relay(call, &request, "overview", error);
+    g_autoptr(Response) response =
+        read_job(call, &request, error) ? listing_ask(call->invocation, &request, error) : NULL;
+    return response && call_answer_with(call, response, "overview");
 }
 
 bool api_artifacts(ApiCall *call, GError **error)
@@ -84,7 +98,9 @@ bool api_artifacts(ApiCall *call, GError **error)
 
 bool api_session(ApiCall *call, GError **error)
 {
-    BatchValue session = value_map(&call->exchange->arena, 3);
+    g_autofree char *directory = realpath(".", NULL);
+    BatchValue session = value_map(&call->exchange->arena, 4);
+    value_map_add(&session, "directory", value_of_string(directory));
     value_map_add(&session, "version", value_of_string(BATCHYARD_VERSION));
     value_map_add(&session, "local", batch_bool(!call->invocation->options.coordinator));
     value_map_add(&session, "readOnly", batch_bool(call->role == KEY_VIEWER));

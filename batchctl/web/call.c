@@ -27,11 +27,12 @@ static char *text_of(const ApiCall *call, const BatchValue *value, const char *n
 static bool read_body(Exchange *exchange, BatchValue *body, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (exchange->body->len == 0)
+    if (strspn(exchange->body->str, " \t\r\n") == exchange->body->len)
         return true;
     if (!json_parse((BatchBytes){exchange->body->str, exchange->body->len}, &exchange->arena, body, &cause))
-        return fail(error, ERROR_USAGE, "the request's body is not valid JSON: %s", cause->message);
-    return body->type == BATCH_MAP || fail(error, ERROR_USAGE, "the request's body must be a JSON object");
+        return fail(error, ERROR_USAGE, "the request's body: %s", cause->message);
+    return body->type == BATCH_MAP || body->type == BATCH_NULL ||
+           fail(error, ERROR_USAGE, "the request's body must be a JSON object");
 }
 
 static bool add_option(ApiCall *call, const char *known, const char *name, BatchValue value, GError **error)

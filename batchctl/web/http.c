@@ -163,6 +163,16 @@ static enum MHD_Result take_piece(Visit *visit, const char *piece, size_t *size)
     return visit->body_size <= 16 * MAX_BODY_SIZE ? MHD_YES : MHD_NO;
 }
 
+/* The printed address ends with a slash, and programs append "/api" to it. */
+static char *without_empty_segments(const char *path)
+{
+    GString *tidy = g_string_new(NULL);
+    for (const char *at = path; *at; at++)
+        if (*at != '/' || (at[1] != '/' && (at[1] || !tidy->len)))
+            g_string_append_c(tidy, *at);
+    return g_string_free(tidy, false);
+}
+
 static enum MHD_Result serve(void *data, struct MHD_Connection *connection, const char *path, const char *method,
                              const char *version, const char *piece, size_t *piece_size, void **state)
 {
@@ -172,7 +182,7 @@ static enum MHD_Result serve(void *data, struct MHD_Connection *connection, cons
         *state = visit = g_new0(Visit, 1);
         visit->exchange = (Exchange){.connection = connection,
                                      .method = g_str_equal(method, "HEAD") ? "GET" : method,
-                                     .path = path,
+                                     .path = without_empty_segments(path),
                                      .body = g_string_new(NULL),
                                      .status = MHD_HTTP_OK,
                                      .content = g_string_new(NULL),
@@ -205,6 +215,7 @@ static void end_visit(void *data, struct MHD_Connection *connection, void **stat
         return;
     if (visit->body_unread)
         linger(exchange_socket(&visit->exchange));
+    g_free(visit->exchange.path);
     g_string_free(visit->exchange.body, true);
     g_string_free(visit->exchange.content, true);
     g_ptr_array_unref(visit->exchange.headers);

@@ -15,7 +15,7 @@
 typedef struct {
     struct MHD_Connection *connection;
     const char *method;
-    const char *path; /* still percent-encoded, so that a name in it may hold a slash */
+    char *path; /* with no empty segments, and still percent-encoded, so that a name in it may hold a slash */
     GString *body;
     Arena arena;
 

@@ -133,6 +133,7 @@ def test_payroll_is_launched_from_its_form_and_not_twice(browser, home):
     await_status(browser, "Completed")
     assert home.sqlite("select count(*) from payroll", "payroll.db") == [(home.read("salaries.csv").count("\n") - 1,)]
     browser.go("/jobs/payroll/launch", "Launch payroll")
+    browser.await_text("form .hint", f"Relative paths start at {home.dir.resolve()}")
     browser.fill(input="salaries.csv" + Keys.ENTER)
     browser.await_text("form [role=alert]", "has already completed")
 
@@ -183,6 +184,20 @@ def test_a_restart_takes_changes_and_abandoning_asks_first(browser, home, web):
     assert web.wait(failed + 1)["batchStatus"] == "FAILED"
     browser.click("Abandon it")
     await_status(browser, "Abandoned")
+
+
+def test_a_long_job_opens_at_the_step_that_failed(browser, home):
+    steps = [x.step(x.batchlet(""), id=f"s{n}", next=f"s{n + 1}") for n in range(20)]
+    home.write("long.xml", x.job(*steps, x.step(x.batchlet("error('no')"), id="s20"), id="long"))
+    failed = home.json("run", "long.xml", code=1)["executionId"]
+    browser.go(f"/executions/{failed}", f"#{failed}")
+    shows_failure = """
+        const box = document.querySelector(arguments[0]);
+        const failed = box.querySelector('[data-status="FAILED"]');
+        return failed.getBoundingClientRect().top < box.getBoundingClientRect().bottom
+    """
+    assert browser.script(shows_failure, ".drawing") and browser.script(shows_failure, ".scroller")
+    assert "Read–" in browser.texts(".tiles > div")
 
 
 def test_executions_are_filtered_and_paged(browser, home, web):

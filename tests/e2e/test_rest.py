@@ -1,9 +1,11 @@
 """The REST API and /metrics. Web.call() checks each answer against the OpenAPI file."""
 
 import http.client
+import json
 import re
 import shutil
 import subprocess
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -129,7 +131,7 @@ def test_all_but_the_shell_and_the_probe_needs_the_token(web):
             assert (answer.status, answer.headers["WWW-Authenticate"].split()[0]) == (401, "Bearer")
     for wrong in ("Bearer", "Bearer ", f"Bearer {web.token[:-1]}", f"Bearer {web.token}0", web.token):
         assert web.call("GET", "/api/jobs", headers={"Authorization": wrong}).status == 401
-    for path in (f"/api/jobs?token={web.token}", "/../openapi.json", "/tsconfig.json"):
+    for path in (f"/api/jobs?token={web.token}", "/../openapi.json", "//api//jobs/", "/tsconfig.json"):
         assert web.call("GET", path, headers={"Authorization": None}).status == 401
     for path in ("/", "/main.js", "/healthz"):
         answer = web.call("GET", path, headers={"Authorization": None})
@@ -208,7 +210,7 @@ LAUNCH = "/api/jobs/plain/executions"
         ("POST /api/jobs/declared/executions", None, 400, '"n" is required'),
         ("POST /api/jobs/declared/executions", {"parameters": {"n": 1.5}}, 400, "must be a whole number"),
         ("POST " + LAUNCH, "{", 400, "not valid JSON"),
-        ("POST " + LAUNCH, "[" * 9999, 400, "not valid JSON"),
+        ("POST " + LAUNCH, "[" * 9999, 400, "nested more than"),
         ("POST " + LAUNCH, [], 400, "must be a JSON object"),
         ("POST " + LAUNCH, {"params": {}}, 400, "It takes parameters"),
         ("POST " + LAUNCH, {"parameters": ["a=1"]}, 400, "must be an object"),
@@ -224,6 +226,25 @@ LAUNCH = "/api/jobs/plain/executions"
 def test_a_bad_request_is_told_why(web, target, body, status, complaint):
     answer = web.call(*target.split(), body)
     assert (answer.status, complaint in answer.body["error"]["message"]) == (status, True), answer.body
+
+
+@pytest.mark.parametrize("body", [None, b"", b"\n", b"null", b"{}", b'{"parameters": null}'])
+@pytest.mark.parametrize("path", ["api/jobs/plain/executions", "/api/jobs/plain/executions/"])
+def test_the_printed_address_and_a_bare_post_are_enough(web, path, body):
+    address, _, token = web.url.partition("#token=")
+    headers = {"Authorization": f"Bearer {token}"}
+    request = urllib.request.Request(f"{address}{path}?new=true", body, headers, method="POST")
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=PATIENCE) as answer:
+        assert (answer.status, json.load(answer)["parameters"]) == (201, {})
+
+
+def test_a_job_is_listed_under_the_name_that_launches_it(web, home):
+    home.write("alias.xml", x.job(*JOBS["plain"], id="real"))
+    home.ctl("deploy", "alias.xml")
+    web.wait(web.launch("alias"))
+    for path in ("jobs/{}", "jobs/{}/executions", "jobs/{}/instances", "executions?job={}", "overview?job={}"):
+        assert web.get("/api/" + path.format("alias")) == web.get("/api/" + path.format("real"))
+    assert [each["jobName"] for each in home.json("executions", "alias")] == ["real"]
 
 
 def test_a_large_body_is_refused_however_it_comes(web):

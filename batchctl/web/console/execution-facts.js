@@ -38,15 +38,25 @@ export function origin(execution, { executionIds }) {
   return html("div", { class: "origin" }, line, parameterChips(execution.parameters, 2000));
 }
 
+/**
+ * A batchlet has no items, and zeros would say that it had found none.
+ * @param {Step} step
+ */
+function hasItems({ metrics }) {
+  return Object.values(metrics).some(Boolean);
+}
+
 /** @param {Execution} execution */
 export function figures(execution) {
   const read = total(execution, (metrics) => metrics.readCount);
+  /** @type {(pick: (metrics: Metrics) => number) => string} */
+  const items = (pick) => (execution.steps.some(hasItems) ? count(total(execution, pick)) : "–");
   return tiles([
     ["Time", timeTaken(execution)],
-    ["Read", count(read)],
-    ["Written", count(total(execution, (metrics) => metrics.writeCount))],
-    ["Filtered", count(total(execution, (metrics) => metrics.filterCount))],
-    ["Skipped", count(total(execution, skips))],
+    ["Read", items((metrics) => metrics.readCount)],
+    ["Written", items((metrics) => metrics.writeCount)],
+    ["Filtered", items((metrics) => metrics.filterCount)],
+    ["Skipped", items(skips)],
     ["Read per second", read ? roughly((1000 * read) / Math.max(lengthOf(execution), 1)) : "–"],
   ]);
 }
@@ -64,8 +74,8 @@ function faultsOf({ steps, error }) {
   };
   for (const step of steps) {
     for (const { partition, worker, error: fault } of step.partitions.filter((each) => each.error))
-      note(`Step ${step.stepName} failed in partition ${partition}${worker ? `, on ${worker}` : ""}`, fault);
-    note(`Step ${step.stepName} failed`, step.error);
+      note(`Step "${step.stepName}" failed in partition ${partition}${worker ? `, on ${worker}` : ""}`, fault);
+    note(`Step "${step.stepName}" failed`, step.error);
   }
   note("The job failed", error);
   return [...found.values()];
@@ -113,14 +123,16 @@ function partitionsOf({ partitionsCompleted, partitionCount }) {
 /** @param {Step[]} steps */
 export function stepTable(steps) {
   if (steps.length === 0) return null;
+  /** @type {(pick: (metrics: Metrics) => number) => (step: Step) => string} */
+  const items = (pick) => (step) => (hasItems(step) ? count(pick(step.metrics)) : "–");
   return table(steps, [
     ["Step", ({ stepName }) => html("span", { class: "name" }, stepName), "lead"],
     ["Status", outcomeOf, "lead"],
     ["Progress", progressOf],
     ["Partitions", partitionsOf, "number"],
-    ["Read", ({ metrics }) => count(metrics.readCount), "number"],
-    ["Written", ({ metrics }) => count(metrics.writeCount), "number"],
-    ["Skipped", ({ metrics }) => count(skips(metrics)), "number"],
+    ["Read", items((metrics) => metrics.readCount), "number"],
+    ["Written", items((metrics) => metrics.writeCount), "number"],
+    ["Skipped", items(skips), "number"],
     ["Time", timeTaken, "number"],
   ]);
 }

@@ -163,6 +163,7 @@ interface Session {
   version: string;
   local: boolean;
   readOnly: boolean;
+  directory: string | null;
 }
 
 /** One stay on a page. The signal is aborted when it ends. */

@@ -24,6 +24,16 @@ async function getOutline({ subject, signal }) {
   });
 }
 
+/**
+ * Unlike scrollIntoView(), this leaves the page where it is.
+ * @param {Element} box
+ * @param {Element} part
+ */
+function scrollToMiddle(box, part) {
+  const frame = box.getBoundingClientRect();
+  box.scrollTop += part.getBoundingClientRect().top - frame.top - frame.height / 2;
+}
+
 class ExecutionView {
   head = html("div");
   alert = html("div", { role: "alert" });
@@ -63,21 +73,22 @@ class ExecutionView {
     update(this.head, heading(title, status, html("div", { class: "actions" }, actions)), origin(execution, instance));
     update(this.summary, troubles(execution), figures(execution));
     update(this.drawing, outline && graph(outline, execution, this.drawing.clientWidth));
-    this.revealStep();
     update(this.steps, stepTable(execution.steps));
+    this.revealStep();
     update(this.rejects, rejectsCard(execution, activity));
     this.throughput.show(execution, activity);
     this.timeline.show(execution);
   }
 
-  /** Scrolls a long graph to the step that runs or went wrong, once for each such step. */
+  /** Scrolls a long graph and table to the step that runs or went wrong, once for each such step. */
   revealStep() {
     const node = this.drawing.querySelector('.node[data-status]:not([data-status="COMPLETED"])');
     const name = node?.getAttribute("data-step");
     if (!node || !name || name === this.revealed) return;
     this.revealed = name;
-    const frame = this.drawing.getBoundingClientRect();
-    this.drawing.scrollTop += node.getBoundingClientRect().top - frame.top - frame.height / 2;
+    scrollToMiddle(this.drawing, node);
+    const row = this.steps.querySelector('.badge:not([data-status="COMPLETED"])');
+    if (row) scrollToMiddle(this.steps, row);
   }
 }
 

@@ -10,8 +10,9 @@ import { card, heading } from "./parts.js";
 /**
  * @param {string} name as it stands in a path
  * @param {Outline} outline
+ * @param {Session} session
  */
-function launchForm(name, outline) {
+function launchForm(name, outline, { directory }) {
   const { fields, values } = parameterFields(outline);
   const fresh = html("input", { type: "checkbox" });
   const advice = "Otherwise a failed or stopped run with these parameters is resumed, and a completed one refused.";
@@ -21,7 +22,8 @@ function launchForm(name, outline) {
     html("label", { class: "check" }, fresh, "Make a new instance ", html("code", {}, "--new")),
     html("p", { class: "hint" }, advice),
   );
-  return form([fields, choice], html("button", { class: "primary" }, "Launch"), async () => {
+  const place = directory && html("p", { class: "hint" }, "Relative paths start at ", html("code", {}, directory));
+  return form([place, fields, choice], html("button", { class: "primary" }, "Launch"), async () => {
     /** @type {Execution} */
     const execution = await post(`jobs/${name}/executions`, { parameters: values(), new: fresh.checked });
     location.hash = `#/executions/${execution.executionId}`;
@@ -36,7 +38,7 @@ export async function launchPage({ root, subject, session, signal }) {
     const outline = await get(`jobs/${subject}/outline`, signal);
     const drawing = html("div", { class: "drawing tall", tabindex: 0 });
     const draw = () => update(drawing, graph(outline, null, drawing.clientWidth));
-    const cards = [card("Parameters", launchForm(subject, outline)), card("Steps", drawing)];
+    const cards = [card("Parameters", launchForm(subject, outline, session)), card("Steps", drawing)];
     root.replaceChildren(heading(`Launch ${decodeURIComponent(subject)}`), html("div", { class: "columns" }, cards));
     draw();
     onResize(drawing, signal, draw);
