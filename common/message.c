@@ -1,5 +1,6 @@
 #include "common/message.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/error.h"
@@ -85,12 +86,32 @@ static bool enums_are_known(const ProtobufCMessage *message)
     return true;
 }
 
-void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size)
+static void *allocate_within(void *room, size_t size)
 {
-    ProtobufCMessage *message = protobuf_c_message_unpack(descriptor, NULL, size, data);
+    size_t *left = room;
+    if (size > *left)
+        return NULL;
+    *left -= size;
+    return malloc(size);
+}
+
+static void give_back(void *room, void *memory)
+{
+    free(memory);
+}
+
+void *message_unpack_within(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size, size_t room)
+{
+    ProtobufCMessage *message =
+        protobuf_c_message_unpack(descriptor, &(ProtobufCAllocator){allocate_within, give_back, &room}, size, data);
     if (!enums_are_known(message))
         g_clear_pointer(&message, message_free);
     return message;
+}
+
+void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size)
+{
+    return message_unpack_within(descriptor, data, size, SIZE_MAX);
 }
 
 uint32_t message_format(const void *data, size_t size)

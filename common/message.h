@@ -34,6 +34,9 @@ bool message_check_size(const void *message, const char *what, GError **error);
 /* NULL if the bytes are not such a message, or hold an enum value that it does not define. */
 void *message_unpack(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size);
 
+/* NULL too if that takes over `room` bytes: protobuf-c needs some fifty for a field of two. */
+void *message_unpack_within(const ProtobufCMessageDescriptor *descriptor, const void *data, size_t size, size_t room);
+
 /* A stored message starts with its format number, as field 1, in every format. This reads it without the rest, which
  * another release may lay out in any way. 0 if there is none. */
 uint32_t message_format(const void *data, size_t size);

@@ -1,6 +1,7 @@
 /* capacity.h: the stated limits on what peers and jobs can make the coordinator hold. */
 #pragma once
 #include "common/limits.h"
+#include "coordinator/core.h"
 
 enum {
     MAX_WORKERS = 10000,
@@ -16,3 +17,9 @@ enum {
 #define MAX_HEARTBEAT_SIZE MEBIBYTE
 #define MAX_NOTES_SIZE (512 * MEBIBYTE)
 #define MAX_LOG_SIZE (256 * MEBIBYTE) /* of one execution's text */
+
+/* Whether there is room for a request at all, among those that wait for stored records, and among those that change an
+ * instance. Each answers the request if it returns false. */
+bool capacity_admits(Core *core, const Query *query);
+bool capacity_admits_read(Core *core, const Query *query);
+bool capacity_admits_change(Core *core, const Query *query);

@@ -39,6 +39,7 @@ void letter_free(Letter *letter);
 typedef struct {
     GBytes *peer;
     Request *request;
+    size_t size; /* of that, packed */
     JslJob *job; /* of a launch or a deployment */
     char *instance_name;
     Findings *findings; /* for the loop to fill in */

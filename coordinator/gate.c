@@ -1,13 +1,18 @@
 #include "coordinator/gate.h"
 
+#include <sys/stat.h>
+
 #include "common/error.h"
-#include "common/limits.h"
 #include "common/link.h"
 #include "common/program.h"
 #include "common/refusals.h"
+#include "coordinator/capacity.h"
 
 enum { CURVE_KEY_SIZE = 32, LAST_WORDS_MILLIS = 250, MOST_QUEUED = 10000 };
 enum { MOST_BINDS = 500, BIND_INTERVAL_MICROSECONDS = 10000 };
+enum { SMALL_FRAME_SIZE = 4096 }; /* the count of those is limit enough */
+
+#define ROOM_TO_UNPACK (16 * MEBIBYTE) /* for a request, beyond its own size */
 
 static bool listen_anew(Gate *gate, GError **error)
 {
@@ -32,9 +37,22 @@ static bool listen_anew(Gate *gate, GError **error)
     return bound || fail(error, "batch.config", "cannot listen on %s: %s", endpoint, zmq_strerror(zmq_errno()));
 }
 
+/* ZeroMQ deletes whatever has the socket's path. */
+static bool check_path(const char *endpoint, GError **error)
+{
+    struct stat found;
+    return !g_str_has_prefix(endpoint, "ipc://") || lstat(endpoint + strlen("ipc://"), &found) != 0 ||
+           S_ISSOCK(found.st_mode) ||
+           fail(error, "batch.config", "cannot listen on %s: something that is not a socket has that path", endpoint);
+}
+
 bool gate_open(Gate *gate, const char *endpoint, Key *key, GError **error)
 {
     *gate = (Gate){.endpoint = endpoint, .key = key, .last_key_check = clock_monotonic()};
+    gate->backlogs = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                           (GDestroyNotify)backlog_release);
+    if (!endpoint_check(endpoint, error) || !check_path(endpoint, error))
+        return false;
     /* With nothing at this address, CURVE would admit any key at all. */
     if (endpoint_is_remote(endpoint))
         gate->authenticator = zsock_new_rep("inproc://zeromq.zap.01");
@@ -62,6 +80,7 @@ void gate_close(Gate *gate)
 {
     zsock_destroy(&gate->router);
     zsock_destroy(&gate->authenticator);
+    g_clear_pointer(&gate->backlogs, g_hash_table_unref);
 }
 
 /* The ZeroMQ Authentication Protocol. The key becomes the User-Id of all that the connection sends, so that
@@ -85,11 +104,32 @@ void gate_authenticate(Gate *gate)
     zframe_destroy(&credentials);
 }
 
+static gboolean has_drained(void *peer, void *backlog, void *unused)
+{
+    return backlog_is_empty(backlog);
+}
+
+static Backlog *backlog_of(Gate *gate, GBytes *peer)
+{
+    if (!g_hash_table_contains(gate->backlogs, peer)) {
+        g_hash_table_foreach_remove(gate->backlogs, has_drained, NULL);
+        g_hash_table_insert(gate->backlogs, g_bytes_ref(peer), backlog_new());
+    }
+    return g_hash_table_lookup(gate->backlogs, peer);
+}
+
 void gate_send(Gate *gate, const Letter *letter)
 {
     void *socket = zsock_resolve(gate->router);
+    size_t size = g_bytes_get_size(letter->frame);
+    Backlog *backlog = size > SMALL_FRAME_SIZE ? backlog_of(gate, letter->peer) : NULL;
+    if (backlog && backlog_is_full(backlog))
+        return;
     zmq_send(socket, g_bytes_get_data(letter->peer, NULL), g_bytes_get_size(letter->peer), ZMQ_SNDMORE | ZMQ_DONTWAIT);
-    zmq_send(socket, g_bytes_get_data(letter->frame, NULL), g_bytes_get_size(letter->frame), ZMQ_DONTWAIT);
+    if (backlog)
+        backlog_send(backlog, socket, letter->frame);
+    else
+        zmq_send(socket, g_bytes_get_data(letter->frame, NULL), size, ZMQ_DONTWAIT);
 }
 
 void gate_send_message(Gate *gate, GBytes *peer, const void *message)
@@ -142,7 +182,10 @@ static char *objection_to(const Request *request, KeyRole role)
 static bool admit(Gate *gate, Arrival *arrival, KeyRole role, const uint8_t *frame, size_t size)
 {
     if (size > 0 && frame[0] == FRAME_REQUEST) {
-        g_autoptr(Request) request = message_unpack(&request__descriptor, frame + 1, size - 1);
+        g_autoptr(Request) request =
+            message_unpack_within(&request__descriptor, frame + 1, size - 1, size + ROOM_TO_UNPACK);
+        if (request)
+            request->patience = MIN(request->patience, MAX_PATIENCE);
         g_autofree char *objection = request ? objection_to(request, role) : NULL;
         if (objection)
             forbid(gate, arrival->peer, request, objection);

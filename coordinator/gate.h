@@ -9,6 +9,7 @@ typedef struct {
     const char *endpoint;
     Key *key;
     Millis last_key_check;
+    GHashTable *backlogs; /* by peer, of large frames */
 } Gate;
 
 bool gate_open(Gate *gate, const char *endpoint, Key *key, GError **error);

@@ -2,6 +2,7 @@
 
 #include "common/refusals.h"
 #include "coordinator/activity.h"
+#include "coordinator/capacity.h"
 #include "coordinator/launch.h"
 #include "coordinator/lifecycle.h"
 #include "coordinator/outline.h"
@@ -355,14 +356,24 @@ static bool answer_from_memory(Core *core, Query *query)
     }
 }
 
-void requests_hear(Core *core, GBytes *peer, Request *request)
+/* Returns false if there is no room for it. */
+static bool enqueue(Core *core, Query *query)
 {
-    Query *query = g_new(Query, 1);
-    *query = (Query){.peer = g_bytes_ref(peer), .request = request};
-    if (answer_from_memory(core, query))
-        query_free(query);
-    else if (changes_an_instance(request))
+    bool changes = changes_an_instance(query->request);
+    if (!(changes ? capacity_admits_change(core, query) : capacity_admits_read(core, query)))
+        return false;
+    if (changes)
         g_queue_push_tail(&core->changing, query);
     else
         g_ptr_array_add(core->effects.queries, query);
+    return true;
+}
+
+void requests_hear(Core *core, GBytes *peer, Request *request)
+{
+    Query *query = g_new(Query, 1);
+    *query = (Query){
+        .peer = g_bytes_ref(peer), .request = request, .size = protobuf_c_message_get_packed_size(&request->base)};
+    if (!capacity_admits(core, query) || answer_from_memory(core, query) || !enqueue(core, query))
+        query_free(query);
 }

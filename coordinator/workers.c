@@ -215,8 +215,7 @@ static char *objection_to(const FromWorker *message)
         return g_strdup_printf("this worker speaks protocol %u, and the coordinator protocol %d", message->protocol,
                                PROTOCOL_VERSION);
     if (message->heartbeat && protobuf_c_message_get_packed_size(&message->heartbeat->base) > MAX_HEARTBEAT_SIZE)
-        return g_strdup_printf("this worker's name and labels exceed the limit of %zu MiB",
-                               MAX_HEARTBEAT_SIZE / MEBIBYTE);
+        return g_strdup_printf("this worker's name and labels exceed the limit of %zu bytes", MAX_HEARTBEAT_SIZE);
     return NULL;
 }
 

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlparse
+from uuid import uuid4
 
 import pytest
 from jobxml import auto_mapper, batchlet, chunk, listeners, lua, processor, properties, ref, step
@@ -340,3 +341,25 @@ def test_no_part_of_a_redis_url_is_ignored(yard, url):
     yard.start_coordinator("coordinator", f"tcp://127.0.0.1:{free_port()}")
     assert yard.daemons["coordinator"].wait(PATIENCE) == 2
     assert "not a URL of Redis" in yard.read("coordinator.log") and "w0rd" not in yard.read("coordinator.log")
+
+
+@pytest.mark.parametrize("endpoint", ["tcp://127.0.0.1:109999", "tcp://127.0.0.1:5O55", "ipc://{}/mine"])
+def test_a_mistyped_endpoint_is_refused(yard, endpoint):
+    yard.ctl("keygen", "keys")
+    yard.write("mine", "mine")
+    yard.redis_url = f"unix:{yard.dir}/none"
+    yard.start_coordinator("coordinator", endpoint.format(yard.dir))
+    assert yard.daemons["coordinator"].wait(PATIENCE) == 2
+    assert endpoint.format(yard.dir) in yard.read("coordinator.log")
+    assert yard.read("mine") == "mine"
+
+
+def test_an_abstract_socket_needs_a_key(yard):
+    yard.ctl("keygen", "keys")
+    yard.start_redis()
+    yard.endpoints = f"ipc://@batchyard-{uuid4().hex}"
+    yard.start_coordinator("coordinator", yard.endpoints)
+    assert "needs a key" in yard.ctl("--coordinator", yard.endpoints, "jobs", code=2).stderr
+    yard.use_key("keys/viewer.key")
+    assert yard.json("jobs") == []
+    assert "not allowed" in yard.ctl("purge", "--older-than", "1d", code=4).stderr
