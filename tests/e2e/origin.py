@@ -26,6 +26,11 @@ def cut_off(handler):
     handler.close_connection = True
 
 
+def cut_in_headers(handler):
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Ty")
+    handler.close_connection = True
+
+
 def stall(handler):
     answer(body=b"half", Content_Length=8)(handler)
     handler.server.closing.wait()
@@ -55,9 +60,11 @@ class _Handler(BaseHTTPRequestHandler):
 class Origin(ThreadingHTTPServer):
     """`plans` holds the next answers for a path. With none left, the body is the path."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.plans, self.requests, self.closing = {}, [], threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 

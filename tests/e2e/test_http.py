@@ -5,11 +5,13 @@ import json
 import os
 import re
 import shutil
+import ssl
+import subprocess
 import zipfile
 
 import pytest
 from jobxml import batchlet, chunk, classes, lua, processor, ref, step
-from origin import Origin, answer, cut_off, stall
+from origin import Origin, answer, cut_in_headers, cut_off, stall
 from yard import ROOT, wait_for
 
 COLLECT = lua("writer", "function writeItems(items) for _, item in ipairs(items) do print('got ' .. item) end end")
@@ -60,6 +62,8 @@ def test_each_url_has_a_plain_name_of_its_own_over_one_connection(yard, origin):
         ([answer(429)], "batch.transient.http", "status 429"),
         ([answer(503, b"later")], "batch.transient.http", "status 503"),
         ([cut_off], "batch.transient.connection", "4 bytes"),
+        ([cut_in_headers], "batch.transient.connection", ""),
+        ([answer(202, b"soon")], "batch.http", "status 202"),
         ([stall], "batch.transient.timeout", "timeout of 0.1s"),
     ],
 )
@@ -78,6 +82,33 @@ def test_credentials_are_sent_redirects_followed_and_other_schemes_refused(yard,
     downloads(yard, urls, classes("skippable", "batch.http"))
     assert [yard.read(file) for file in got(yard, yard.run("--new"))] == ["/new"]
     assert origin.requests[0].headers["Authorization"] == "Basic " + base64.b64encode(b"me:sesame").decode()
+
+
+def test_https_trusts_only_a_known_authority_for_the_right_name(yard):
+    key, certificate = yard.dir / "key.pem", yard.dir / "certificate.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=origin -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with Origin(tls) as origin:
+        downloads(yard, [origin.url + "/f"])
+        assert "certificate" in yard.run("--new", code=1)["error"]["message"]
+        yard.env["SSL_CERT_FILE"] = str(certificate)
+        assert [yard.read(file) for file in got(yard, yard.run("--new"))] == ["/f"]
+        downloads(yard, [origin.url.replace("127.0.0.1", "localhost") + "/f"])
+        assert yard.run("--new", code=1)["error"]["class"] == "batch.http"
+
+
+def test_a_proxy_is_used_and_a_password_stays_with_its_server(yard, origin):
+    with Origin() as other:
+        origin.plans["/f"] = [answer(302, Location=other.url + "/g")]
+        downloads(yard, [origin.url.replace("//", "//me:sesame@") + "/f"])
+        yard.run("--new")
+        assert other.requests[0].headers["Authorization"] is None
+        yard.env.update(no_proxy="", NO_PROXY="", http_proxy=other.url)
+        downloads(yard, [origin.url + "/h"])
+        yard.run("--new")
+        assert other.paths() == ["/g", origin.url + "/h"]
 
 
 def test_a_stop_ends_the_wait_for_retry_after(yard, origin):
@@ -134,6 +165,12 @@ def test_a_script_gets_the_statuses_that_it_allows_and_keeps_its_headers_to_one_
     calls = ["{allow = {404}}", "{headers = {Key = 1}, allow = {302}}", "nil", "{method = 'head'}", "{method = 'put'}"]
     body = "".join(f"local a = batch.http('{origin.url}/f', {call}) print(a.status .. a.body)\n" for call in calls)
     assert [line for line in script_log(yard, body) if line[0].isdigit()] == ["404", "302", "200/g", "200", "200/f"]
+
+
+def test_a_scripts_error_leaves_out_the_query(yard, origin):
+    origin.plans["/f?key=a%2Bb"] = [answer(403)]
+    error = script_log(yard, f"batch.http('{origin.url}/f', {{query = {{key = 'a+b'}}}})", code=1)
+    assert f"GET {origin.url}/f failed" in error["message"]
 
 
 def test_a_script_is_refused_what_would_break_the_request(yard, origin):

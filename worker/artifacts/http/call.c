@@ -86,6 +86,7 @@ bool http_call(BatchContext *ctx, const BatchValue *options, BatchValue *answer)
                            .method = string_of(ctx, batch_lookup(options, "method")),
                            .headers = strings_of(ctx, batch_lookup(options, "headers")),
                            .body = body ? (BatchBytes){string_of(ctx, body), body->length} : (BatchBytes){0},
+                           .hides_query = true,
                            .timeout = batch_lookup(options, "millis")->as.integer,
                            .receive = receive,
                            .data = received};

@@ -20,6 +20,7 @@ enum {
 static struct {
     CURLM *multi; /* which holds the connections */
     CURL *easy;
+    GString *headers;       /* of the last answer, as they came */
     GHashTable *not_before; /* the Millis at which a URL may be asked for again */
 } client;
 
@@ -28,6 +29,7 @@ typedef struct {
     GError *error; /* why we gave it up */
     curl_off_t moved;
     Millis progressed, stop_seen;
+    bool in_headers;
     char cause[CURL_ERROR_SIZE];
 } Transfer;
 
@@ -42,6 +44,8 @@ static char *escape_spaces(const char *url)
 static bool fail_request(const HttpRequest *request, GError **error, const char *error_class, const char *cause)
 {
     g_autofree char *url = escape_spaces(request->url), *shown = mask_text(url, NULL);
+    if (request->hides_query)
+        shown[strcspn(shown, "?")] = '\0';
     return fail(error, error_class, "%s %s failed: %s", request->method ? request->method : "GET", shown, cause);
 }
 
@@ -92,6 +96,21 @@ static size_t on_data(char *data, size_t one, size_t size, void *self)
     return transfer->request->receive(transfer->request->data, (BatchBytes){data, size}, &transfer->error) ? size : 0;
 }
 
+/* libcurl takes a connection that ends among the headers for an answer with an empty body. */
+static size_t on_header(char *line, size_t one, size_t size, void *self)
+{
+    Transfer *transfer = self;
+    if (size >= strlen("HTTP/") && memcmp(line, "HTTP/", strlen("HTTP/")) == 0) {
+        transfer->in_headers = true;
+        g_string_truncate(client.headers, 0);
+    } else if (*line == '\r' || *line == '\n') {
+        transfer->in_headers = false;
+    } else if (transfer->in_headers) {
+        g_string_append_len(client.headers, line, (gssize)size);
+    }
+    return size;
+}
+
 static void set_method(const HttpRequest *request)
 {
     if (request->body.data) {
@@ -118,9 +137,14 @@ static bool set_options(Transfer *transfer, const struct curl_slist *headers)
     curl.easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
     curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_data);
     curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl.easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    const char *authorities = g_getenv("SSL_CERT_FILE");
+    if (authorities && *authorities)
+        curl.easy_setopt(easy, CURLOPT_CAINFO, authorities);
     set_method(transfer->request);
     /* The protocols bind redirects too. */
-    return curl.easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https") == CURLE_OK &&
+    return curl.easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS)) == CURLE_OK &&
            curl.easy_setopt(easy, CURLOPT_URL, url) == CURLE_OK;
 }
 
@@ -193,6 +217,7 @@ static bool prepare(const HttpRequest *request, GError **error)
     if (!client.multi) {
         client.easy = curl.easy_init();
         client.multi = curl.multi_init();
+        client.headers = g_string_new(NULL);
         client.not_before = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     }
     return true;
@@ -217,6 +242,8 @@ int http_request(BatchContext *ctx, const HttpRequest *request, GError **error)
         g_propagate_error(error, transfer.error);
     else if (result != CURLE_OK || !status)
         fail_transfer(&transfer, result, error);
+    else if (transfer.in_headers)
+        fail_request(request, error, "batch.transient.connection", "the answer is cut off among its headers");
     else
         return (int)status;
     return 0;
@@ -224,6 +251,15 @@ int http_request(BatchContext *ctx, const HttpRequest *request, GError **error)
 
 void http_each_header(void (*take)(void *data, const char *name, const char *value), void *data)
 {
-    for (struct curl_header *header = NULL; (header = curl.easy_nextheader(client.easy, CURLH_HEADER, -1, header));)
-        take(data, header->name, header->value);
+    /* A line that begins with white space continues the one before. */
+    g_string_replace(client.headers, "\r\n ", " ", 0);
+    g_string_replace(client.headers, "\r\n\t", " ", 0);
+    g_auto(GStrv) lines = g_strsplit(client.headers->str, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        char *colon = strchr(*line, ':');
+        if (colon) {
+            *colon = '\0';
+            take(data, *line, g_strstrip(colon + 1));
+        }
+    }
 }
