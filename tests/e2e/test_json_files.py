@@ -166,3 +166,8 @@ def test_the_writers_columns(sharing_yard):
     last = '"a \\"long\\" name, longer than most are"'
     assert sharing_yard.read("out.jsonl") == f'{{"zip":"7","n":8,"day":"2027-01-02",{last}:null}}\n'
     assert 'column "zip": the text is not UTF-8' in json_lines(sharing_yard, "rejects.jsonl")[0]["message"]
+
+
+def test_a_first_record_is_no_wrapper_for_having_fuller_ones_inside(sharing_yard):
+    sharing_yard.write("in.json", '{"id": 1, "parts": [{"id": 7, "size": 2}]}\n{"id": 2, "size": 3}\n')
+    assert read(sharing_yard, json_in(columns="id:int, size:int")) == [{"id": 1, "size": None}, {"id": 2, "size": 3}]

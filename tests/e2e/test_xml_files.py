@@ -167,3 +167,14 @@ def test_the_writer_refuses_what_is_not_xml(sharing_yard):
         assert error["class"] == "batch.config" and next(iter(properties)) in error["message"]
     copy(sharing_yard, json_in(sharing_yard), xml_out())
     assert sharing_yard.read("out.xml") == '<?xml version="1.0" encoding="UTF-8"?>\n<items>\n</items>\n'
+
+
+def test_line_ends_in_cdata_read_as_all_others(sharing_yard):
+    sharing_yard.write("in.xml", "<r><e><a>1\r\n2\r3\r</a><b><![CDATA[1\r\n2\r3\r]]></b></e></r>")
+    assert read(sharing_yard, xml_in()) == [{"a": "1\n2\n3\n", "b": "1\n2\n3\n"}]
+
+
+@pytest.mark.parametrize(("element", "ending"), [("e", "</r>more"), ("", "</r>more"), ("", "</other></r>")])
+def test_the_last_partition_checks_the_end(sharing_yard, element, ending):
+    sharing_yard.write("in.xml", "<r>" + "<e><a>1</a></e>\n" * 3000 + ending)
+    assert read_error(sharing_yard, xml_in(element=element), partitions=3, size=1000)["class"] == "batch.io"

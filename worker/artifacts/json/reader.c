@@ -103,13 +103,17 @@ static char *find_wrapped(NamedInput *named, const BatchValue *object, size_t kn
     return NULL;
 }
 
-/* No rule may skip this, or the whole file would be one reject. */
-static bool check_not_wrapper(JsonFormat *format, const BatchValue *first, GError **error)
+/* No rule may skip this, or the whole file would be one reject. An object that has some of the columns itself, and is
+ * followed by more, is a record. */
+static bool check_not_wrapper(JsonFormat *format, const Input *input, const BatchValue *first, GError **error)
 {
     NamedInput *named = &format->named;
     if (named->columns.count == 0 || format->frame.form == JSON_ARRAY)
         return true;
-    g_autofree char *path = find_wrapped(named, first, named_input_count(named, first));
+    size_t known = named_input_count(named, first);
+    if (known > 0 && after_document_space(input->next, input->end) < input->end)
+        return true;
+    g_autofree char *path = find_wrapped(named, first, known);
     return !path || fail(error, "batch.data.parse",
                          "the records are in an array under the key \"%s\" of an object\nhint: Set the property "
                          "\"element\" to \"%s\".",
@@ -138,7 +142,7 @@ static BatchRead read_record(void *self, Input *input, BatchContext *ctx, BatchI
             hint_at_wrapper(*error);
         return result;
     }
-    if (G_UNLIKELY(first) && !check_not_wrapper(format, &item->value, error))
+    if (G_UNLIKELY(first) && !check_not_wrapper(format, input, &item->value, error))
         return BATCH_READ_FAILED;
     if (G_UNLIKELY(item->value.type == BATCH_NULL)) {
         fail(error, "batch.data.parse", "null is not a record");

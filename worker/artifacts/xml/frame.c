@@ -80,7 +80,7 @@ static bool is_allowed_text(char byte, bool in_root)
     return is_document_space(byte) || (in_root && (unsigned char)byte >= ' ');
 }
 
-static bool pass_text(const XmlWalk *walk, Input *input, GError **error)
+static bool pass_text(XmlWalk *walk, Input *input, GError **error)
 {
     bool in_root = walk->open->len > 0;
     while (document_skip_space(input, error)) {
@@ -90,6 +90,7 @@ static bool pass_text(const XmlWalk *walk, Input *input, GError **error)
         if (!is_allowed_text(*at, in_root))
             return fail(error, "batch.io", DAMAGED "%s",
                         in_root ? "a control character stands between the records" : "text stands outside the root");
+        walk->may_end = false;
         while (at < input->end && *at != '<' && (unsigned char)*at > ' ')
             at++;
         input->next = at;
@@ -98,7 +99,7 @@ static bool pass_text(const XmlWalk *walk, Input *input, GError **error)
 }
 
 /* Goes to the next tag, without consuming it. At the end of the input, its `end` is NULL. */
-static bool next_tag(const XmlWalk *walk, Input *input, XmlTag *tag, GError **error)
+static bool next_tag(XmlWalk *walk, Input *input, XmlTag *tag, GError **error)
 {
     *tag = (XmlTag){.kind = XML_TAG_UNFINISHED};
     if (!pass_text(walk, input, error))
@@ -197,7 +198,7 @@ XmlWalk xml_walk_start(const XmlFrame *frame, const Input *input)
 {
     XmlWalk walk = {.frame = frame,
                     .open = g_ptr_array_new_with_free_func(g_free),
-                    .midway = input_place(input).offset != frame->first};
+                    .midway = !frame->inferred && input_place(input).offset != frame->first};
     for (size_t i = 0; frame->parents && frame->parents[i] && (i == 0 || !walk.midway); i++)
         g_ptr_array_add(walk.open, g_strdup(frame->parents[i]));
     return walk;

@@ -86,9 +86,17 @@ static void on_text(void *self, const xmlChar *text, int length)
     xml_builder_text(&parser->builder, (BatchBytes){(const char *)text, (size_t)length}, referenced);
 }
 
+/* Here alone, the push parser leaves line ends as the file has them. */
 static void on_cdata(void *self, const xmlChar *text, int length)
 {
-    xml_builder_text(&((XmlParser *)self)->builder, (BatchBytes){(const char *)text, (size_t)length}, true);
+    XmlBuilder *builder = &((XmlParser *)self)->builder;
+    const char *at = (const char *)text, *end = at + length;
+    for (const char *cr; (cr = memchr(at, '\r', (size_t)(end - at))); at = cr + 1) {
+        xml_builder_text(builder, (BatchBytes){at, (size_t)(cr - at)}, true);
+        if (cr + 1 == end || cr[1] != '\n')
+            xml_builder_text(builder, (BatchBytes){"\n", 1}, true);
+    }
+    xml_builder_text(builder, (BatchBytes){at, (size_t)(end - at)}, true);
 }
 
 static void add_prefix(XmlParser *parser, const char *prefix)
