@@ -127,12 +127,12 @@ def test_move_a_file_and_again(yard, to, name):
 def test_move_loses_nothing_unasked(yard):
     files = {"a": "1", "b": "2", "twin": "1", "link": Path("a")}
     fill(yard.dir / "d", files)
-    assert "exists, and differs" in refusal(yard, "move", source="d/a", to="d/b")
-    assert "the same file" in refusal(yard, "move", source="d/link", to="d/a", overwrite="true")
+    assert "exists, and differs" in refusal(yard, "move", source="d/a", to="d/b", overwrite="false")
+    assert "the same file" in refusal(yard, "move", source="d/link", to="d/a")
     assert "does not exist" in refusal(yard, "move", source="typo.csv", to="d")
     assert contents(yard.dir / "d") == files
-    act(yard, "move", source="d/twin", to="d/a")
-    act(yard, "move", source="d/a", to="d/b", overwrite="true")
+    act(yard, "move", source="d/twin", to="d/a", overwrite="false")
+    act(yard, "move", source="d/a", to="d/b")
     assert contents(yard.dir / "d") == {"b": "1", "link": Path("a")}
 
 

@@ -66,7 +66,7 @@ static bool check_destination(const Move *move, const char *destination, GError 
     return S_ISDIR(present.st_mode) || batch_property_bool(move->ctx, "overwrite") ||
            (S_ISREG(source.st_mode) && S_ISREG(present.st_mode) && have_same_bytes(move->from, destination)) ||
            fail(error, "batch.io",
-                "cannot move \"%s\" to \"%s\": that exists, and differs\nhint: To replace it, set overwrite to true.",
+                "cannot move \"%s\" to \"%s\": that exists, and differs\nhint: To replace it, leave out overwrite.",
                 move->from, destination);
 }
 

@@ -16,7 +16,8 @@ const BatchProperty move_batchlet_properties[] = {
     {"from", BATCH_PROPERTY_PATH, true, NULL, "The file, link or folder to move."},
     {"to", BATCH_PROPERTY_PATH, true, NULL,
      "Its new name; or a folder to put it in, which exists or ends with a slash."},
-    {"overwrite", BATCH_PROPERTY_BOOL, false, "false", "Replaces a different file that has the new name."},
+    {"overwrite", BATCH_PROPERTY_BOOL, false, "true",
+     "With false, a different file that has the new name fails the step."},
     {0},
 };
 
