@@ -3,7 +3,8 @@
 import gzip
 
 import pytest
-from jobxml import auto_mapper, chunk, classes, processor, ref, step
+from jobxml import auto_mapper, chunk, classes, listeners, lua, processor, ref, step
+from yard import wait_for
 
 LAYOUTS = pytest.mark.parametrize("partition", ["", auto_mapper(3)], ids=["whole", "partitioned"])
 
@@ -131,3 +132,91 @@ def test_a_line_outside_the_encoding_names_its_place(yard):
     copy(yard, reader="lineReader", encoding="cp1252")
     yard.run()
     assert yard.read("out.csv") == "a\nb\né\n"
+
+
+def zstd_frame(window_log, *blocks):
+    """Each block is its kind, the size of its text, and its bytes."""
+    heads = [(size << 3 | kind << 1 | (n + 1 == len(blocks))) for n, (kind, size, _) in enumerate(blocks)]
+    body = b"".join(head.to_bytes(3, "little") + block[2] for head, block in zip(heads, blocks, strict=True))
+    return b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3]) + body
+
+
+def test_a_zstd_window_has_a_limit_and_is_not_called_damage(yard):
+    yard.write("in/a.zst", zstd_frame(28, (0, 4, b"n\n1\n")))
+    copy(yard)
+    message = failure(yard)["message"]
+    assert "128 MiB" in message and "damaged" not in message
+    yard.write("in/a.zst", zstd_frame(27, (0, 4, b"n\n1\n")))
+    yard.run()
+    assert yard.read("out.csv") == "n\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "partition"),
+    [("z", {}, ""), ("az", {}, ""), ("z", {"skip_last_lines": 1}, auto_mapper(2))],
+    ids=["opening", "reading", "splitting"],
+)
+def test_a_stop_does_not_wait_for_the_check_of_a_compressed_file(yard, names, values, partition):
+    """It has 200 GB of text, and is cut off, so a check that came to its end would fail the step."""
+    huge = zstd_frame(17, *[(1, 1 << 17, b"\n")] * 1000) * 1600
+    for name in names:
+        yard.write(f"in/{name}", huge[:-1] if name == "z" else "a\n")
+    work = chunk(ref("reader", "lineReader", file="in/*", **values), ref("writer", "lineWriter", file="out"))
+    yard.job(step(listeners(lua("listener", "function beforeStep() io.open('begun', 'w') end")), work, partition))
+    execution = yard.submit()
+    wait_for(lambda: yard.exists("begun"), "the step")
+    yard.ctl("stop", execution)
+    yard.ctl("wait", execution, code=3)
+
+
+def test_a_line_end_in_an_item_must_be_asked_for(yard):
+    yard.write("in/a", 'n\none\n"two\r\nthree\nfour"\n')
+    writer = ref("writer", "lineWriter", file="out", line_end="CRLF", multi_line="#{systemProperties['multi']}")
+    yard.job(step(chunk(ref("reader", "csvReader", file="in/a"), processor("return row.n"), writer, item_count=1)))
+    error = failure(yard)
+    assert (error["class"], error["line"]) == ("batch.data.value", 3) and '"multi-line"' in error["message"]
+    yard.run("-D", "multi=true")
+    assert yard.read("out") == "one\r\ntwo\r\nthree\r\nfour\r\n"
+
+
+@pytest.mark.parametrize("text", ["\u00a0", " \t", "\x1a"])
+def test_a_row_that_looks_blank_reads_back(yard, text):
+    yard.write("in/a", f'n\n"{text}"\n')
+    copy(yard)
+    yard.run()
+    assert yard.read("out.csv") == yard.read("in/a")
+
+
+@pytest.mark.parametrize("encoding", ["ASCII//IGNORE", "ASCII//TRANSLIT"])
+def test_no_encoding_drops_or_replaces_characters(yard, encoding):
+    writer = ref("writer", "lineWriter", file="out", encoding=encoding)
+    yard.job(step(chunk(ref("reader", "listReader", items="Zoë"), writer)))
+    assert encoding in failure(yard)["message"]
+
+
+@pytest.mark.parametrize(("stored", "named"), [("UTF-16BE", "UTF-16"), ("UTF-16LE", "UTF-16BE")])
+def test_the_other_byte_order_is_not_an_empty_table(yard, stored, named):
+    yard.write("in/a", "n\r\n1\r\n".encode(stored))
+    copy(yard, encoding=named)
+    assert "other order" in failure(yard)["message"]
+    copy(yard, encoding=stored)
+    yard.run()
+    assert yard.read("out.csv") == "n\n1\n"
+
+
+@pytest.mark.parametrize(("end", "encoding"), [("\r", "UTF-8"), ("\x85", "IBM037")], ids=["CR", "NL"])
+def test_lines_are_not_read_askew_by_a_record_length(yard, end, encoding):
+    yard.write("in/a", f"ab{end}cd{end}".encode(encoding))
+    copy(yard, reader="fixedReader", columns="t", widths=2, record_length=2, encoding=encoding)
+    assert "in/a:2: the record holds a line end" in failure(yard)["message"]
+
+
+@pytest.mark.parametrize(
+    ("writer", "values"),
+    [("csvWriter", {}), ("jsonWriter", {}), ("xmlWriter", {"element": "row"}), ("fixedWriter", {"widths": "1, 1"})],
+)
+def test_a_writers_column_in_another_spelling_is_not_left_empty(yard, writer, values):
+    yard.write("in/a", "n,Base Pay\n1,2\n")
+    target = ref("writer", writer, file="out", columns="n, base_pay", **values)
+    yard.job(step(chunk(ref("reader", "csvReader", file="in/a"), target)))
+    assert 'no field "base_pay", but has "Base Pay"' in failure(yard)["message"]

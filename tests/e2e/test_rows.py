@@ -155,3 +155,72 @@ def test_a_list_may_change_only_where_it_is_unread(yard, partition):
     assert yard.run("-D", "items=a\nbad\nc", code=1)["error"]["line"] == 2
     assert '"items"' in yard.run("-D", "items=x\nb\nc", code=1)["error"]["message"]
     assert yard.log(yard.run("-D", "items=a\nb\nc")) == ["b", "c"]
+
+
+@LAYOUTS
+def test_names_find_each_files_own_spelling(yard, partition):
+    yard.write("in/1.csv", "Shop,QTY,Price\na,1,1.50\nb,2,1\n")
+    yard.write("in/2.csv", "price,qty,shop\n1,4,b\n1,8,c\n")
+    reader = ref("reader", "csvReader", file="in/*", group_by="shop", sum="qty, price")
+    work = chunk(reader, processor("return #row"), ref("writer", "lineWriter", file="out"))
+    yard.job(step(listeners(lua("listener", PRINT_TOTALS)), work, partition))
+    assert "15\t4.50" in yard.log(yard.run())
+    assert yard.read("out") == "1\n2\n1\n"
+
+
+@LAYOUTS
+@pytest.mark.parametrize("name", ["sum", "group_by"])
+@pytest.mark.parametrize(
+    ("reader", "texts", "place"),
+    [
+        ("csvReader", ["qty\n1\n", "count\n2\n", "qty\n3\n"], "in/1: "),
+        ("jsonReader", ['{"count": 1}\n{"count": 2}\n'], ""),
+        ("lineReader", ["1\n2\n"], "in/0: "),
+    ],
+    ids=["csv", "json", "line"],
+)
+def test_a_column_that_is_not_there_fails_every_run(yard, partition, name, reader, texts, place):
+    for number, text in enumerate(texts):
+        yard.write(f"in/{number}", text)
+    work = chunk(ref("reader", reader, file="in/*", **{name: "qty"}), ref("writer", "logWriter"), item_count=1)
+    yard.job(step(work, partition))
+    for _ in range(2):
+        message = yard.run(code=1)["error"]["message"]
+        assert message.startswith(place) and '"qty", which is not a column' in message
+
+
+@LAYOUTS
+def test_a_column_may_be_in_few_records(yard, partition):
+    yard.write("in.jsonl", '{"qty": 2}\n' + '{"n": 1}\n' * 9 + '{"n": 2, "price": 0.50}\n')
+    reader = ref("reader", "jsonReader", file="in.jsonl", sum="qty, price")
+    fails = processor("seen = (seen or 0) + 1 assert(seen < 2 or not io.open('broken'))")
+    work = chunk(reader, fails, ref("writer", "lineWriter", file="out"), item_count=1)
+    yard.job(step(listeners(lua("listener", PRINT_TOTALS)), work, partition))
+    yard.write("broken", "")
+    yard.run(code=1)
+    yard.remove("broken")
+    assert "2\t0.50" in yard.log(yard.run())
+
+
+@pytest.mark.parametrize("partition", ["", auto_mapper(1)], ids=["whole", "partitioned"])
+def test_a_row_cannot_be_mended_into_a_committed_group(yard, partition):
+    yard.job(step(sales(processor("assert(row[1].qty ~= 3) " + ONE_LINE_A_GROUP), size=1, group_by="shop"), partition))
+    yard.run(code=1)
+    yard.write("in.csv", SALES.replace("b,3", "a,30"))
+    assert yard.run(code=1)["error"]["message"].startswith("in.csv:4: the input has changed so that this row's group")
+    yard.write("in.csv", SALES.replace("b,3", "b,30"))
+    yard.run()
+    assert yard.read("out.csv") == GROUPS.replace("3,b", "30,b")
+
+
+def test_a_group_resumes_after_a_first_row_that_could_not_be_added_up(yard):
+    yard.write("in.csv", "shop,qty\na,1\nb,x\nb,2\n")
+    fails = fail_while_broken("row[1].shop == 'b'", ONE_LINE_A_GROUP)
+    yard.job(
+        step(sales(fails, classes("skippable", "batch.data"), size=1, columns="shop, qty", group_by="shop", sum="qty"))
+    )
+    yard.write("broken", "")
+    yard.run(code=1)
+    yard.remove("broken")
+    yard.run()
+    assert yard.read("out.csv") == "qty,shop\n1,a\n2,b\n"

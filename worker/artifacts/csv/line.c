@@ -5,7 +5,9 @@
 #include "common/digits.h"
 #include "common/error.h"
 #include "common/value.h"
+#include "common/value_parse.h"
 #include "common/value_text.h"
+#include "worker/artifacts/file/encoding.h"
 #include "worker/artifacts/file/output_text.h"
 
 /* What a short field, its quotes and its delimiter may overwrite. */
@@ -144,14 +146,20 @@ static inline char *write_short(const CsvStyle *style, const BatchValue *value, 
     return value->type == BATCH_NULL ? out : NULL;
 }
 
+/* As csv_row_is_blank() would find it. Most text shows in its first byte that it is not. */
+static inline bool is_blank_text(BatchBytes text)
+{
+    if (G_LIKELY(text.size > 0 && g_ascii_isgraph(*text.data)))
+        return false;
+    return text_trim(text).size == 0 || (text.size == 1 && *text.data == DOS_END_OF_FILE);
+}
+
 static bool is_blank(const BatchValue *values, size_t count)
 {
     for (const BatchValue *value = values; value < values + count; value++) {
-        if (value->type != BATCH_NULL && value->type != BATCH_TEXT && value->type != BATCH_BYTES)
+        bool is_text = value->type == BATCH_TEXT || value->type == BATCH_BYTES;
+        if (is_text ? !is_blank_text((BatchBytes){value->as.text, value->length}) : value->type != BATCH_NULL)
             return false;
-        for (size_t i = 0; value->type != BATCH_NULL && i < value->length; i++)
-            if (value->as.text[i] != ' ' && value->as.text[i] != '\t')
-                return false;
     }
     return true;
 }

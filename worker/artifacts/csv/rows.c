@@ -10,8 +10,6 @@
     "\nhint: A quote inside a quoted field is written twice. If quotes mean nothing in this file, set the property " \
     "\"quote\" to none."
 
-enum { DOS_END_OF_FILE = 0x1a };
-
 void csv_rows_start(CsvRows *rows, Input *input, const CsvDialect *dialect)
 {
     rows->input = input;

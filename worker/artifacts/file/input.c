@@ -101,6 +101,20 @@ static bool refuse_wide_text(const Input *input, GError **error)
     return input_fail_at(input, 1, error);
 }
 
+/* UTF-16 in the other byte order decodes without a fault, into one line. Its line feeds come out as U+0A00, which is no
+ * character. */
+static bool refuse_swapped_text(const Input *input, GError **error)
+{
+    size_t size = input->end - input->next;
+    if (memchr(input->next, '\n', size) || !memmem(input->next, size, "\u0A00", strlen("\u0A00")))
+        return true;
+    fail(error, "batch.data.parse",
+         "this is not %s text: its bytes are in the other order\nhint: Set the property \"encoding\" to the file's "
+         "own, UTF-16BE or UTF-16LE.",
+         input_file_encoding(input->file));
+    return input_fail_at(input, 1, error);
+}
+
 bool input_open(Input *input, const char *name, GError **error)
 {
     input_file_free(input->file);
@@ -114,7 +128,8 @@ bool input_open(Input *input, const char *name, GError **error)
     if (!input->buffer)
         input->buffer = take_buffer(input, 0);
     input_seek(input, (InputPlace){.line = 1});
-    return input->reading.stored_bytes || (input_want(input, 1, error) && refuse_wide_text(input, error));
+    return input->reading.stored_bytes ||
+           (input_want(input, 1, error) && refuse_wide_text(input, error) && refuse_swapped_text(input, error));
 }
 
 bool input_is_current(const Input *input)

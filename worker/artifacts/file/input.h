@@ -5,6 +5,7 @@
 #include "common/arena.h"
 #include "common/hash.h"
 #include "worker/artifacts/file/input_range.h"
+#include "worker/artifacts/rows/afresh.h"
 
 /* This many bytes may be read on each side of the window: before it those that were consumed last (line feeds after a
  * seek), and after it line feeds. */
@@ -138,8 +139,6 @@ bool input_hash_ahead(Input *input, Hasher *hasher, uint64_t size, GError **erro
 
 /* Consumes line ends, and tells whether the text ends with them. */
 bool input_skip_to_end(Input *input, bool *ended, GError **error);
-
-#define INPUT_AFRESH "or start afresh with --new, after removing any rows that went to a database."
 
 /* These raise batch.io: what was read from that line on is no longer there, or no longer means the same. */
 bool input_fail_changed(const Input *input, uint64_t line, const InputPosition *position, GError **error);

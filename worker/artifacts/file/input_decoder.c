@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "common/error.h"
-
 enum { NOT_UTF8 = 0xff, ROOM_PER_BYTE = 4, ROOM_FOR_STATE = 64 };
 
 struct Decoder {
@@ -36,25 +34,13 @@ static size_t unit_of(const char *encoding)
     return two > one ? two - one : 1;
 }
 
-bool encoding_is_ebcdic(const char *encoding)
-{
-    g_autofree char *space = g_convert(" ", 1, encoding, "UTF-8", NULL, NULL, NULL);
-    return space && *space == EBCDIC_SPACE;
-}
-
 Decoder *decoder_new(const char *encoding, GError **error)
 {
-    /* A suffix such as //IGNORE would drop bytes without a word. */
-    GIConv iconv = strstr(encoding, "//") ? NULL : g_iconv_open("UTF-8", encoding);
-    if (!iconv || (intptr_t)iconv == -1) {
-        fail(error, "batch.config",
-             "the property \"encoding\" names the unknown encoding \"%s\"\nhint: `iconv -l` lists the names, such as "
-             "UTF-8, cp1252 and UTF-16LE.",
-             encoding);
+    if (!encoding_check(encoding, error))
         return NULL;
-    }
     Decoder *decoder = g_new(Decoder, 1);
-    *decoder = (Decoder){.iconv = iconv, .unit = unit_of(encoding), .ebcdic = encoding_is_ebcdic(encoding)};
+    *decoder = (Decoder){
+        .iconv = g_iconv_open("UTF-8", encoding), .unit = unit_of(encoding), .ebcdic = encoding_is_ebcdic(encoding)};
     g_autofree char *name = g_ascii_strup(encoding, -1);
     bool names_byte_order = g_str_has_suffix(name, "LE") || g_str_has_suffix(name, "BE");
     decoder->stateless = decoder->unit > 1 ? names_byte_order : each_byte_stands_alone(decoder);

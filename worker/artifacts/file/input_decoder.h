@@ -3,11 +3,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "worker/artifacts/file/encoding.h"
+
 typedef struct Decoder Decoder;
-
-enum { EBCDIC_NEXT_LINE = 0x15, EBCDIC_LINE_FEED = 0x25, EBCDIC_SPACE = 0x40 };
-
-bool encoding_is_ebcdic(const char *encoding);
 
 /* Fails with batch.config. */
 Decoder *decoder_new(const char *encoding, GError **error);

@@ -53,17 +53,6 @@ static const Signature *find_signature(const Signature *table, const char *head,
     return NULL;
 }
 
-static bool is_utf8(const char *encoding)
-{
-    return g_ascii_strcasecmp(encoding, "UTF-8") == 0 || g_ascii_strcasecmp(encoding, "UTF8") == 0;
-}
-
-bool input_encoding_check(const char *encoding, GError **error)
-{
-    g_autoptr(Decoder) decoder = decoder_new(encoding, error);
-    return decoder != NULL;
-}
-
 static bool read_stored(InputFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
 {
     return stored_read(file->stored, offset, room, MIN(size, file->stored_end - MIN(offset, file->stored_end)), got,
@@ -82,7 +71,7 @@ static bool inspect_head(InputFile *file, GError **error)
                     file->name, format->meaning);
     const Signature *mark = find_signature(byte_order_marks, head, size);
     /* Packed digits may look like one. */
-    if (mark && (!file->reading->record_length || is_utf8(file->encoding))) {
+    if (mark && (!file->reading->record_length || encoding_is_utf8(file->encoding))) {
         file->encoding = mark->meaning;
         file->mark_size = mark->size;
     }
@@ -91,7 +80,7 @@ static bool inspect_head(InputFile *file, GError **error)
 
 static bool choose_decoder(InputFile *file, GError **error)
 {
-    return file->reading->stored_bytes || is_utf8(file->encoding) ||
+    return file->reading->stored_bytes || encoding_is_utf8(file->encoding) ||
            (file->decoder = decoder_new(file->encoding, error));
 }
 
@@ -118,8 +107,8 @@ InputFile *input_file_open(const char *name, const InputReading *reading, GError
                         .encoding = reading->encoding ? reading->encoding : "UTF-8",
                         .entries = g_array_new(FALSE, FALSE, sizeof(InputEntry)),
                         .block = g_string_new(NULL)};
-    if (!(file->stored = stored_open(name, error)) || !inspect_head(file, error) || !choose_decoder(file, error) ||
-        !cut_tail(file, error)) {
+    if (!(file->stored = stored_open(reading->ctx, name, error)) || !inspect_head(file, error) ||
+        !choose_decoder(file, error) || !cut_tail(file, error)) {
         input_file_free(file);
         return NULL;
     }
@@ -220,7 +209,8 @@ const char *input_file_encoding(const InputFile *file)
 
 LineEnds input_file_line_ends(const InputFile *file)
 {
-    bool ebcdic = file->reading->stored_bytes && !is_utf8(file->encoding) && encoding_is_ebcdic(file->encoding);
+    bool ebcdic =
+        file->reading->stored_bytes && !encoding_is_utf8(file->encoding) && encoding_is_ebcdic(file->encoding);
     return ebcdic ? (LineEnds){EBCDIC_LINE_FEED, EBCDIC_NEXT_LINE, EBCDIC_SPACE} : (LineEnds){'\n', '\n', ' '};
 }
 

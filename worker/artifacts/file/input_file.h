@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "worker/artifacts/batchyard.h"
+#include "worker/artifacts/file/encoding.h"
+
 typedef struct InputFile InputFile;
 
 /* A place where decoding can begin. */
@@ -13,6 +16,7 @@ typedef struct {
 
 /* How files are to be read. */
 typedef struct {
+    BatchContext *ctx;        /* of the reader */
     const char *encoding;     /* UTF-8 if NULL; a byte order mark overrules it */
     bool stored_bytes;        /* the text is not decoded */
     size_t record_length;     /* of each line, which then has no line end; or 0 */
@@ -24,9 +28,6 @@ typedef struct {
 typedef struct {
     char feed, next_line, space;
 } LineEnds;
-
-/* Fails with batch.config if iconv does not know the name. */
-bool input_encoding_check(const char *encoding, GError **error);
 
 /* Both are lent. */
 InputFile *input_file_open(const char *name, const InputReading *reading, GError **error);

@@ -5,8 +5,6 @@
 #include "common/error.h"
 #include "common/limits.h"
 
-enum { DOS_END_OF_FILE = 0x1a };
-
 /* The compiler picks the processor's instructions for it. */
 typedef char Bytes __attribute__((vector_size(16)));
 

@@ -73,7 +73,7 @@ static void add_file(FileList *list, const char *name)
     struct stat status = {0};
     if (stat(name, &status) == 0 && list->globbed && S_ISDIR(status.st_mode))
         return;
-    uint64_t weight = (uint64_t)status.st_size * (stored_packing_named(name) ? USUAL_COMPRESSION : 1);
+    uint64_t weight = (uint64_t)status.st_size * (compression_of(name) ? USUAL_COMPRESSION : 1);
     list->files[list->count++] = (ListedFile){.name = arena_copy(&list->arena, name, strlen(name)),
                                               .stamp = stored_stamp_of(&status),
                                               .weight = weight + (list->globbed ? WEIGHT_OF_OPENING : 0)};

@@ -11,11 +11,15 @@
 /* The backlog outreaches both the sample that a format takes of a file's top, and a usual rollback. */
 enum { PACKED_BLOCK = 64 * 1024, PLAIN_STEP = 128 * 1024, BACKLOG_SIZE = 2 * 1024 * 1024 };
 
+enum { BYTES_BETWEEN_LOOKS = 16 * 1024 * 1024 };
+
 struct StoredFile {
+    BatchContext *ctx;
+    uint64_t since_look; /* bytes read or decompressed since it last looked for a stop */
     const char *name;
     int fd;
     uint64_t stamp, disk_size;
-    Packing packing;
+    Compression compression;
 
     /* All the rest is for compressed files. */
     Unpacker *unpacker;
@@ -33,6 +37,19 @@ uint64_t stored_stamp_of(const struct stat *status)
     int64_t facts[] = {GINT64_TO_LE(status->st_size), GINT64_TO_LE(status->st_mtim.tv_sec),
                        GINT64_TO_LE(status->st_mtim.tv_nsec)};
     return hash_bytes(facts, sizeof facts);
+}
+
+/* The engine looks for a stop between items. This is for the long passes that give none, such as checking a file or
+ * hashing what was consumed. Once it has failed, it always does. */
+static bool heed_stop(StoredFile *file, size_t work, GError **error)
+{
+    file->since_look += work;
+    if (file->since_look < BYTES_BETWEEN_LOOKS)
+        return true;
+    if (batch_stopping(file->ctx))
+        return fail(error, BATCH_INTERRUPTED, "the step is stopping");
+    file->since_look = 0;
+    return true;
 }
 
 static bool read_disk(StoredFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
@@ -73,44 +90,38 @@ static bool open_disk(StoredFile *file, GError **error)
     return true;
 }
 
-Packing stored_packing_named(const char *name)
-{
-    const char *suffix = strrchr(name, '.');
-    if (suffix && g_ascii_strcasecmp(suffix, ".gz") == 0)
-        return PACKING_GZIP;
-    return suffix && g_ascii_strcasecmp(suffix, ".zst") == 0 ? PACKING_ZSTD : PACKING_NONE;
-}
-
-static bool find_packing(StoredFile *file, GError **error)
+static bool find_compression(StoredFile *file, GError **error)
 {
     char head[4] = {0};
     size_t size;
     if (!read_disk(file, 0, head, sizeof head, &size, error))
         return false;
-    Packing named = stored_packing_named(file->name);
-    bool skippable_frame = named == PACKING_ZSTD && memcmp(head + 1, "\x2a\x4d\x18", 3) == 0;
+    Compression named = compression_of(file->name);
+    bool skippable_frame = named == COMPRESSION_ZSTD && memcmp(head + 1, "\x2a\x4d\x18", 3) == 0;
     if (memcmp(head, "\x1f\x8b\x08", 3) == 0)
-        file->packing = PACKING_GZIP;
+        file->compression = COMPRESSION_GZIP;
     else if (memcmp(head, "\x28\xb5\x2f\xfd", 4) == 0 || skippable_frame)
-        file->packing = PACKING_ZSTD;
+        file->compression = COMPRESSION_ZSTD;
     /* It is not read as plain text, since it may be a compressed file that has lost its start, or all of itself. */
-    return file->packing || !named ||
+    return file->compression || !named ||
            fail(error, "batch.io",
                 "cannot read \"%s\": it is %s compressed with %s, as its name says\nhint: Fetch it again; or if it is "
                 "plain text, rename it.",
-                file->name, size ? "damaged, or not" : "empty, and so not", named == PACKING_GZIP ? "gzip" : "zstd");
+                file->name, size ? "damaged, or not" : "empty, and so not",
+                named == COMPRESSION_GZIP ? "gzip" : "zstd");
 }
 
-StoredFile *stored_open(const char *name, GError **error)
+StoredFile *stored_open(BatchContext *ctx, const char *name, GError **error)
 {
     StoredFile *file = g_new0(StoredFile, 1);
+    file->ctx = ctx;
     file->name = name;
-    if (!open_disk(file, error) || !find_packing(file, error)) {
+    if (!open_disk(file, error) || !find_compression(file, error)) {
         stored_free(file);
         return NULL;
     }
-    if (file->packing) {
-        file->unpacker = unpacker_new(file->packing);
+    if (file->compression) {
+        file->unpacker = unpacker_new(file->compression);
         file->block = g_malloc(PACKED_BLOCK);
         file->backlog = g_malloc(BACKLOG_SIZE);
     }
@@ -132,15 +143,8 @@ void stored_free(StoredFile *file)
 static void unpack_afresh(StoredFile *file)
 {
     unpacker_free(file->unpacker);
-    file->unpacker = unpacker_new(file->packing);
+    file->unpacker = unpacker_new(file->compression);
     file->disk_offset = file->unpacked = file->unused.size = 0;
-}
-
-static bool fail_unpacking(StoredFile *file, const char *cause, GError **error)
-{
-    unpack_afresh(file);
-    return fail(error, "batch.io", "cannot read \"%s\": its %s stream is %s%s\nhint: Fetch the file again.", file->name,
-                file->packing == PACKING_GZIP ? "gzip" : "zstd", cause ? "damaged: " : "cut off", cause ? cause : "");
 }
 
 /* Adds to the backlog, or finds the end. */
@@ -155,15 +159,17 @@ static bool unpack_more(StoredFile *file, GError **error)
     }
     bool starved = file->unused.size == 0;
     size_t at = file->unpacked % BACKLOG_SIZE, got;
-    const char *cause =
-        unpacker_run(file->unpacker, &file->unused, file->backlog + at, MIN(PLAIN_STEP, BACKLOG_SIZE - at), &got);
-    bool ended = starved && got == 0;
-    if (cause || (ended && !unpacker_is_between_members(file->unpacker)))
-        return fail_unpacking(file, cause, error);
+    if (!unpacker_run(file->unpacker, &file->unused, file->backlog + at, MIN(PLAIN_STEP, BACKLOG_SIZE - at), &got,
+                      error) ||
+        (starved && got == 0 && !unpacker_finish(file->unpacker, error))) {
+        unpack_afresh(file);
+        g_prefix_error(error, "cannot read \"%s\": ", file->name);
+        return false;
+    }
     file->unpacked += got;
     file->size = MAX(file->size, file->unpacked);
-    file->checked |= ended;
-    return true;
+    file->checked |= starved && got == 0;
+    return heed_stop(file, got, error);
 }
 
 static bool read_unpacked(StoredFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
@@ -187,12 +193,13 @@ static bool read_unpacked(StoredFile *file, uint64_t offset, char *room, size_t 
 
 bool stored_read(StoredFile *file, uint64_t offset, char *room, size_t size, size_t *got, GError **error)
 {
-    return (file->packing ? read_unpacked : read_disk)(file, offset, room, size, got, error);
+    return heed_stop(file, size, error) &&
+           (file->compression ? read_unpacked : read_disk)(file, offset, room, size, got, error);
 }
 
 bool stored_check(StoredFile *file, GError **error)
 {
-    while (file->packing && !file->checked)
+    while (file->compression && !file->checked)
         if (!unpack_more(file, error))
             return false;
     return true;
@@ -200,7 +207,7 @@ bool stored_check(StoredFile *file, GError **error)
 
 uint64_t stored_size(const StoredFile *file)
 {
-    return file->packing ? file->size : file->disk_size;
+    return file->compression ? file->size : file->disk_size;
 }
 
 uint64_t stored_stamp(const StoredFile *file)
@@ -210,5 +217,5 @@ uint64_t stored_stamp(const StoredFile *file)
 
 bool stored_is_compressed(const StoredFile *file)
 {
-    return file->packing != PACKING_NONE;
+    return file->compression != COMPRESSION_NONE;
 }

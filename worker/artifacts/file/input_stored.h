@@ -1,7 +1,10 @@
-/* input_stored.h: a file's bytes at any offset, decompressed if it is gzip or zstd. All failures are batch.io. */
+/* input_stored.h: a file's bytes at any offset, decompressed if it is gzip or zstd.
+ *
+ * All failures are batch.io, or BATCH_INTERRUPTED some way into a large file once the step is stopping. */
 #pragma once
 #include <sys/stat.h>
 
+#include "worker/artifacts/batchyard.h"
 #include "worker/artifacts/file/input_unpacker.h"
 
 typedef struct StoredFile StoredFile;
@@ -9,11 +12,8 @@ typedef struct StoredFile StoredFile;
 /* Stands for a file's size and time of change. */
 uint64_t stored_stamp_of(const struct stat *status);
 
-/* What a name promises. A file's first bytes overrule it. */
-Packing stored_packing_named(const char *name);
-
 /* The name is lent. */
-StoredFile *stored_open(const char *name, GError **error);
+StoredFile *stored_open(BatchContext *ctx, const char *name, GError **error);
 void stored_free(StoredFile *file);
 
 /* Gives fewer bytes than `size` only at the end. Fails if the file has changed since it was opened. Going far back in a

@@ -4,16 +4,15 @@
 #include <stdbool.h>
 
 #include "common/value_type.h"
-
-typedef enum { PACKING_NONE, PACKING_GZIP, PACKING_ZSTD } Packing;
+#include "worker/artifacts/file/compression.h"
 
 typedef struct Unpacker Unpacker;
 
-Unpacker *unpacker_new(Packing packing);
+Unpacker *unpacker_new(Compression compression);
 void unpacker_free(Unpacker *unpacker);
 
-/* Uses some of `packed`, which it shortens, and gives up to `size` bytes. Returns what is wrong with them, or NULL. */
-const char *unpacker_run(Unpacker *unpacker, BatchBytes *packed, char *room, size_t size, size_t *got);
+/* Uses some of `packed`, which it shortens, and gives up to `size` bytes. Fails with batch.io. */
+bool unpacker_run(Unpacker *unpacker, BatchBytes *packed, char *room, size_t size, size_t *got, GError **error);
 
-/* Whether the stream may end here. */
-bool unpacker_is_between_members(const Unpacker *unpacker);
+/* Fails with batch.io unless the stream may end here. */
+bool unpacker_finish(const Unpacker *unpacker, GError **error);

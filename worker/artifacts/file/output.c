@@ -28,8 +28,7 @@ typedef struct {
 
 bool output_has_suffix(const char *file, const char *suffix)
 {
-    size_t stem, size = strlen(suffix);
-    compression_of(file, &stem);
+    size_t stem = compression_stem(file), size = strlen(suffix);
     return stem >= size && g_ascii_strncasecmp(file + stem - size, suffix, size) == 0;
 }
 

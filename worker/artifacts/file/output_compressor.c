@@ -21,18 +21,6 @@ struct Compressor {
     ZSTD_CCtx *zstd;
 };
 
-Compression compression_of(const char *name, size_t *stem)
-{
-    const char *suffix = strrchr(name, '.');
-    Compression compression = COMPRESSION_NONE;
-    if (suffix && g_ascii_strcasecmp(suffix, ".gz") == 0)
-        compression = COMPRESSION_GZIP;
-    else if (suffix && g_ascii_strcasecmp(suffix, ".zst") == 0)
-        compression = COMPRESSION_ZSTD;
-    *stem = compression == COMPRESSION_NONE ? strlen(name) : (size_t)(suffix - name);
-    return compression;
-}
-
 void text_check_extend(TextCheck *check, TextCheck following)
 {
     check->crc = (uint32_t)crc32_combine(check->crc, following.crc, (z_off_t)following.size);

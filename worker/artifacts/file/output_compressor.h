@@ -3,11 +3,7 @@
 #include <glib.h>
 
 #include "common/value_type.h"
-
-typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD } Compression;
-
-/* What a file's name asks for, in any letter case. `stem` is set to the length of the name without that suffix. */
-Compression compression_of(const char *name, size_t *stem);
+#include "worker/artifacts/file/compression.h"
 
 /* What gzip's footer says of the text. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "worker/artifacts/file/encoding.h"
 #include "worker/artifacts/file/output_text.h"
 
 #define BOM "\xEF\xBB\xBF"
@@ -46,15 +47,15 @@ static bool find_ascii(OutputEncoder *encoder)
 bool output_encoder_init(OutputEncoder *encoder, const char *name, GError **error)
 {
     *encoder = (OutputEncoder){0};
-    if (!name || g_ascii_strcasecmp(name, "UTF-8") == 0 || g_ascii_strcasecmp(name, "UTF8") == 0)
+    if (!name || encoding_is_utf8(name))
         return true;
-    GIConv converter = g_iconv_open(name, "UTF-8");
-    if ((intptr_t)converter == -1)
-        return fail(error, "batch.config", "encoding \"%s\" is not known\nhint: \"iconv -l\" lists the names.", name);
-    *encoder = (OutputEncoder){.name = g_strdup(name), .converter = converter, .scratch = g_string_new(NULL)};
+    if (!encoding_check(name, error))
+        return false;
+    *encoder = (OutputEncoder){
+        .name = g_strdup(name), .converter = g_iconv_open(name, "UTF-8"), .scratch = g_string_new(NULL)};
     encoder->signature = find_signature(encoder);
     encoder->has_ascii = find_ascii(encoder);
-    encoder->ebcdic = convert(encoder, "0", 1) == 0 && g_str_equal(encoder->scratch->str, "\xF0");
+    encoder->ebcdic = encoding_is_ebcdic(name);
     return true;
 }
 

@@ -57,8 +57,7 @@ static bool try_trailer(OutputFrame *frame, GError **error)
 
 bool output_frame_init(OutputFrame *frame, BatchContext *ctx, const OutputFormat *format, GError **error)
 {
-    size_t stem;
-    Compression compression = compression_of(batch_property(ctx, "file"), &stem);
+    Compression compression = compression_of(batch_property(ctx, "file"));
     *frame = (OutputFrame){
         .format = *format,
         .compressor = compression == COMPRESSION_NONE ? NULL : compressor_new(compression),

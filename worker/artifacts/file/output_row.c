@@ -45,6 +45,7 @@ void row_maker_clear(RowMaker *maker)
         columns_clear(&maker->columns);
     arena_clear(&maker->arena);
     g_clear_pointer(&maker->sources, g_free);
+    g_clear_pointer(&maker->well_spelled, g_hash_table_unref);
 }
 
 static char *text_of(const BatchValue *value)
@@ -82,6 +83,26 @@ static int find_name(const BatchSchema *schema, const char *name, size_t guess)
     return -1;
 }
 
+/* A reader finds "Name" for the column "name". Here that column would come out empty. */
+static bool check_spelling(RowMaker *maker, const BatchSchema *schema, GError **error)
+{
+    if (!maker->well_spelled)
+        maker->well_spelled = g_hash_table_new(NULL, NULL);
+    if (g_hash_table_contains(maker->well_spelled, schema))
+        return true;
+    size_t *matches = ARENA_NEW(&maker->arena, size_t, maker->columns.count);
+    const Column *doubtful;
+    columns_match(&maker->columns, schema->names, schema->count, matches, &doubtful);
+    for (size_t i = 0; i < maker->columns.count; i++)
+        if (maker->sources[i] < 0 && matches[i] != COLUMN_UNMATCHED)
+            return fail(error, "batch.data.value",
+                        "the item has no field \"%s\", but has \"%s\"\nhint: Spell it the same in the writer's "
+                        "\"columns\" property, or give the reader \"columns\" with the writer's spelling.",
+                        maker->columns.items[i].name, schema->names[matches[i]]);
+    g_hash_table_add(maker->well_spelled, (void *)schema);
+    return true;
+}
+
 static bool find_sources(RowMaker *maker, const BatchSchema *fields, const BatchSchema *schema, GError **error)
 {
     maker->schema = NULL;
@@ -98,6 +119,8 @@ static bool find_sources(RowMaker *maker, const BatchSchema *fields, const Batch
     for (size_t i = 0; maker->columns.count == 0 && i < schema->count; i++)
         if (!used[i])
             return fail_on_extra_field(schema->names[i], error);
+    if (maker->missing && !check_spelling(maker, schema, error))
+        return false;
     maker->schema = schema;
     maker->fields = fields;
     maker->unrelated = last < 0;

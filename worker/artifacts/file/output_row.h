@@ -21,7 +21,8 @@ typedef struct {
     /* For records of `schema`: the index of each of the `fields` among its values, or -1. */
     const BatchSchema *schema, *fields;
     int *sources;
-    bool unrelated; /* all are -1 */
+    bool unrelated;           /* all are -1 */
+    GHashTable *well_spelled; /* the schemas that check_spelling() has passed, or NULL */
 } RowMaker;
 
 /* `columns` may be NULL. Fails with batch.config. */

@@ -221,20 +221,13 @@ static bool reader_split(void *self, BatchContext *ctx, BatchSplit *split, const
     GError *error = NULL;
     Cutter cutter;
     return (cutter_init(&cutter, &reader->walk, ctx, bounds, &error) &&
+            (split->count || cutter_check_names(&cutter, &error)) &&
             (split->count ? split_again : split_afresh)(&cutter, split, &reader->ranges, &error)) ||
            raise_error(ctx, error);
 }
 
-static const BatchSchema *reader_fields(void *self)
-{
-    const FileReader *reader = self;
-    return reader->walk.top.fields;
-}
-
 /* There is no close: the file stays open until the end, so that a rollback need not read it all again. */
-#define SOURCE_MEMBERS                                                                            \
-    .open = reader_open, .position = reader_position, .free = reader_free, .split = reader_split, \
-    .fields = reader_fields
+#define SOURCE_MEMBERS .open = reader_open, .position = reader_position, .free = reader_free, .split = reader_split
 
 static const RowSource source = {SOURCE_MEMBERS, .read = reader_read};
 static const RowSource grouped_source = {SOURCE_MEMBERS, .read = reader_read_revocably, .unread = reader_unread};
@@ -242,7 +235,8 @@ static const RowSource grouped_source = {SOURCE_MEMBERS, .read = reader_read_rev
 void *file_reader_new(BatchContext *ctx, const FileFormat *format)
 {
     FileReader *reader = g_new(FileReader, 1);
-    InputReading reading = {.encoding = batch_property(ctx, "encoding"),
+    InputReading reading = {.ctx = ctx,
+                            .encoding = batch_property(ctx, "encoding"),
                             .stored_bytes = format->stored_bytes,
                             .record_length = format->record_length,
                             .skip_last_lines = batch_property_count(ctx, "skip-last-lines", 0),
@@ -252,7 +246,7 @@ void *file_reader_new(BatchContext *ctx, const FileFormat *format)
                            .trail = trail_new(),
                            .saved = g_string_new(NULL)};
     GError *error = NULL;
-    if (reading.encoding && !input_encoding_check(reading.encoding, &error)) {
+    if (reading.encoding && !encoding_check(reading.encoding, &error)) {
         reader_free(reader);
         raise_error(ctx, error);
         return NULL;
@@ -261,5 +255,8 @@ void *file_reader_new(BatchContext *ctx, const FileFormat *format)
     g_autofree char *columns = format->columns ? columns_describe(format->columns) : NULL;
     batch_declare(ctx, BATCH_SOURCE, "file", path);
     batch_declare(ctx, BATCH_SOURCE, "columns", columns);
-    return rows_new(ctx, batch_property(ctx, "group-by") ? &grouped_source : &source, reader);
+    Rows *rows = rows_new(ctx, batch_property(ctx, "group-by") ? &grouped_source : &source, reader);
+    if (rows)
+        reader->walk.rows = rows;
+    return rows;
 }

@@ -7,6 +7,7 @@ typedef struct {
     const Cutter *cutter;
     Cut before, after; /* the last one */
     int64_t line;
+    bool surveys; /* for the columns that the properties name */
     bool begins_group;
     bool started; /* the format is ready to read at `after` */
 } Scan;
@@ -40,6 +41,8 @@ static BatchRead scan_in_file(Scan *scan, GError **error)
     batch_mark(cutter->ctx);
     BatchRead result = walk->format.read(walk->format.self, &walk->input, cutter->ctx, &item, &cause);
     scan->begins_group = result == BATCH_READ_ITEM && cutter->grouping && grouping_step(cutter->grouping, &item.value);
+    if (result == BATCH_READ_ITEM && scan->surveys)
+        rows_survey(walk->rows, &item.value);
     batch_rewind(cutter->ctx);
     scan->line = item.line;
     if (result == BATCH_READ_FAILED) {
@@ -95,6 +98,16 @@ bool cutter_init(Cutter *cutter, FileWalk *walk, BatchContext *ctx, const RowBou
     return passed;
 }
 
+bool cutter_check_names(const Cutter *cutter, GError **error)
+{
+    Scan scan = scan_from(cutter, cutter->from);
+    scan.surveys = true;
+    BatchRead result = BATCH_READ_ITEM;
+    while (!rows_all_found(cutter->walk->rows) && result != BATCH_READ_END && result != BATCH_READ_FAILED)
+        result = scan_next(&scan, error);
+    return result != BATCH_READ_FAILED && rows_check_found(cutter->walk->rows, error);
+}
+
 /* No cut is next to a bad record, which might belong to either group once it is mended. */
 bool cutter_leave_group(const Cutter *cutter, Cut *cut, GError **error)
 {
@@ -118,9 +131,7 @@ bool cutter_check_groups(const Cutter *cutter, const Cut *cuts, size_t count, GE
             return result == BATCH_READ_END;
         for (; result == BATCH_READ_ITEM && cut < cuts + count && cut_is_before(*cut, scan.after); cut++)
             if (!scan.begins_group) {
-                fail(error, "batch.io",
-                     "the input has changed so that this row's group would be divided in two\nhint: Put "
-                     "the keys of the rows around it back as they were, " INPUT_AFRESH);
+                grouping_fail_divided(error);
                 return input_fail_at(&cutter->walk->input, scan.line, error);
             }
     }

@@ -30,6 +30,9 @@ static inline bool cut_is_before(Cut left, Cut right)
 /* Lists the files, and finds where the bounds' records begin and end. */
 bool cutter_init(Cutter *cutter, FileWalk *walk, BatchContext *ctx, const RowBounds *bounds, GError **error);
 
+/* Fails with batch.config if `group-by` or `sum` names a column that no record has. */
+bool cutter_check_names(const Cutter *cutter, GError **error);
+
 /* Enters the cut's file if need be, and puts the input there. */
 bool cutter_go_to(const Cutter *cutter, Cut cut, GError **error);
 

@@ -1,11 +1,5 @@
 #include "worker/artifacts/file/reader_walk.h"
 
-void walk_forget(FileWalk *walk)
-{
-    walk->file = NULL;
-    file_list_clear(&walk->list);
-}
-
 void walk_clear(FileWalk *walk)
 {
     walk->format.free(walk->format.self);
@@ -16,7 +10,7 @@ void walk_clear(FileWalk *walk)
 
 bool walk_list(FileWalk *walk, GError **error)
 {
-    walk_forget(walk);
+    walk->file = NULL;
     return file_list_expand(&walk->list, walk->pattern, walk->allow_empty, error);
 }
 
@@ -45,6 +39,10 @@ bool walk_enter(FileWalk *walk, const ListedFile *file, GError **error)
     walk->top = (FileTop){0};
     if (!input_open(input, file->name, error) || (format->top && !format->top(format->self, input, &walk->top, error)))
         return walk_blame_damage(walk, error);
+    if (!rows_expect(walk->rows, walk->top.fields, error)) {
+        g_prefix_error(error, "%s: ", file->name);
+        return walk_blame_damage(walk, error);
+    }
     input->lined = !walk->top.document && !format->record_length;
     walk->file = file;
     walk->first = input_place(input);

@@ -10,6 +10,7 @@ typedef struct {
     bool allow_empty;
     FileList list;
     Input input;
+    Rows *rows; /* is told the fields of each file */
 
     const ListedFile *file; /* the open one, or NULL */
     FileTop top;
@@ -21,9 +22,6 @@ void walk_clear(FileWalk *walk);
 
 /* Lists the files as they are now. */
 bool walk_list(FileWalk *walk, GError **error);
-
-/* Leaves the open file, and empties the list. */
-void walk_forget(FileWalk *walk);
 
 /* Goes to the file's first record. What is lent from other files stays. */
 bool walk_enter(FileWalk *walk, const ListedFile *file, GError **error);

@@ -28,7 +28,7 @@ bool charset_use(Charset *charset, const char *encoding, GError **error)
     if (charset->name == g_intern_string(encoding))
         return true;
     charset_clear(charset);
-    if (g_ascii_strcasecmp(encoding, "UTF-8") == 0 || g_ascii_strcasecmp(encoding, "UTF8") == 0)
+    if (encoding_is_utf8(encoding))
         return true;
     g_autoptr(Decoder) decoder = decoder_new(encoding, error);
     if (!decoder)

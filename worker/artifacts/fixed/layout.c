@@ -208,10 +208,7 @@ bool layouts_parse(const GivenProperty *items, size_t count, Layouts *layouts, G
 {
     Properties given = {items, count};
     *layouts = (Layouts){0};
-    const char *encoding = get(given, "encoding");
-    if (encoding && strstr(encoding, "//"))
-        return fail(error, "batch.config", "the encoding \"%s\" would change the widths of fields", encoding);
-    if (!output_encoder_init(&layouts->encoder, encoding, error) || !find_layouts(given, layouts, error))
+    if (!output_encoder_init(&layouts->encoder, get(given, "encoding"), error) || !find_layouts(given, layouts, error))
         return false;
     for (size_t i = 0; i < layouts->count; i++)
         if (!parse_layout(given, &layouts->layouts[i], error))

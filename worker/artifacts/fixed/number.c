@@ -5,7 +5,7 @@
 #include "common/decimal.h"
 #include "common/error.h"
 #include "common/value_parse.h"
-#include "worker/artifacts/file/input_decoder.h"
+#include "worker/artifacts/file/encoding.h"
 
 enum { ZONE_DIGIT = 0xF, SIGN_PLUS = 0xC, SIGN_MINUS = 0xD, SIGN_NONE = 0xF, MOST_QUOTED = 40 };
 

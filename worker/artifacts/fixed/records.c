@@ -2,7 +2,7 @@
 
 #include "common/error.h"
 
-enum { DOS_END_OF_FILE = 0x1a, LINE_END_ROOM = 2, SAMPLE_SIZE = 64 * 1024 };
+enum { LINE_END_ROOM = 2, SAMPLE_SIZE = 64 * 1024 };
 
 static bool is_blank(const Input *input, BatchBytes record)
 {
@@ -71,7 +71,8 @@ static BatchRead next_filled_packed_line(const Layouts *layouts, Input *input, B
 static BatchRead check_alignment(const Layouts *layouts, const Input *input, BatchBytes record, GError **error)
 {
     const Layout *layout = layouts_find(layouts, record, true);
-    if (layouts->has_packed || !memchr(record.data, input->line_ends.feed, layout ? layout->width : 1))
+    if (layouts->has_packed || !(input_ends_line(input, *record.data) ||
+                                 (layout && memchr(record.data, input->line_ends.feed, layout->width))))
         return BATCH_READ_ITEM;
     fail(error, "batch.data.parse",
          "the record holds a line end\nhint: Leave out the property \"record-length\" for a file of lines.");

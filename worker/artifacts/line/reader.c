@@ -12,6 +12,7 @@ typedef struct {
 static bool read_top(void *self, Input *input, FileTop *top, GError **error)
 {
     const LineFormat *format = self;
+    top->fields = batch_schema(NULL, 0);
     return input_pass_lines(input, format->skip_lines, error);
 }
 

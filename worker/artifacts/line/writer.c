@@ -5,16 +5,49 @@
 #include "worker/artifacts/file/output.h"
 #include "worker/artifacts/file/output_text.h"
 
-static bool append_line(void *line_end, const BatchSchema *fields, const BatchValue *item, GString *text,
-                        GError **error)
+typedef struct {
+    const char *line_end;
+    bool multi_line;
+} LineFormat;
+
+static void end_line(const LineFormat *format, GString *text)
 {
+    for (const char *at = format->line_end; *at; at++)
+        g_string_append_c(text, *at);
+}
+
+/* Gives each line from `start` on the file's own line end. */
+static void convert_line_ends(const LineFormat *format, GString *text, size_t start)
+{
+    g_autoptr(GString) item = g_string_new_len(text->str + start, (gssize)(text->len - start));
+    g_string_truncate(text, start);
+    for (const char *at = item->str; at < item->str + item->len; at++) {
+        if (*at == '\r' && at[1] == '\n')
+            continue;
+        if (*at == '\r' || *at == '\n')
+            end_line(format, text);
+        else
+            g_string_append_c(text, *at);
+    }
+}
+
+static bool append_line(void *self, const BatchSchema *fields, const BatchValue *item, GString *text, GError **error)
+{
+    const LineFormat *format = self;
     size_t start = text->len;
     value_append_text(text, item);
     const char *line = text->str + start;
-    if (!text_is_ascii(line, text->len - start) && !text_is_utf8(line, text->len - start))
+    size_t size = text->len - start;
+    if (!text_is_ascii(line, size) && !text_is_utf8(line, size))
         return fail(error, "batch.data.value", "the text is not UTF-8");
-    for (const char *at = line_end; *at; at++)
-        g_string_append_c(text, *at);
+    if (memchr(line, '\n', size) || memchr(line, '\r', size)) {
+        if (!format->multi_line)
+            return fail(error, "batch.data.value",
+                        "the text holds a line end, and would be read as several items\nhint: If an item may take "
+                        "several lines, set the property \"multi-line\" to true.");
+        convert_line_ends(format, text, start);
+    }
+    end_line(format, text);
     return true;
 }
 
@@ -23,8 +56,10 @@ static void *create(BatchContext *ctx)
     const char *line_end = output_line_end(ctx);
     if (!line_end)
         return NULL;
-    return staged_output_new(ctx,
-                             &(OutputFormat){.self = (void *)line_end, .record = append_line, .line_end = line_end});
+    LineFormat *format = g_new(LineFormat, 1);
+    *format = (LineFormat){line_end, batch_property_bool(ctx, "multi-line")};
+    return staged_output_new(
+        ctx, &(OutputFormat){.self = format, .free = g_free, .record = append_line, .line_end = line_end});
 }
 
 const BatchArtifact line_writer = {

@@ -2,23 +2,36 @@
 #pragma once
 #include "worker/artifacts/columns.h"
 
+/* What is known of a column. These are saved. */
+enum { PICK_UNSEEN, PICK_LACKED, PICK_FOUND };
+
 typedef struct {
     const char *property;
     Columns columns;
+    const char **spellings;    /* of the columns, in the input */
     const BatchSchema *schema; /* of the last record, for which `indexes` hold */
     int *indexes;
-    bool *met; /* some row has had that column */
+    char *findings; /* PICK_FOUND once any row or header has had that column */
 } Picks;
 
 /* `list` may be NULL, for none. Fails with batch.config. */
 bool picks_init(Picks *picks, const char *property, const char *list, GError **error);
 void picks_clear(Picks *picks);
 
-/* Fails with batch.config, naming the first column that is not among those fields. */
-bool picks_check(const Picks *picks, const BatchSchema *fields, GError **error);
+/* For an input that says which fields the rows to come have: finds the columns among them, as `columns` finds those
+ * of a header. Fails with batch.config, naming the first that is not there. */
+bool picks_check(Picks *picks, const BatchSchema *fields, GError **error);
 
-/* The same, for the rows so far. */
-bool picks_check_met(const Picks *picks, GError **error);
+/* Looks for the columns in a row of an input that doesn't say. */
+void picks_survey(Picks *picks, const BatchValue *row);
+bool picks_all_found(const Picks *picks);
+
+/* At the end of such an input: fails with batch.config if there were rows, and a column was in none of them. */
+bool picks_check_found(const Picks *picks, GError **error);
+
+/* The findings, for a position. The value is lent. */
+BatchValue picks_save(const Picks *picks);
+void picks_restore(Picks *picks, const BatchValue *saved);
 
 const BatchValue *picks_find(Picks *picks, size_t index, const BatchValue *row);
 

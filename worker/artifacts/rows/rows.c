@@ -5,9 +5,9 @@
 #include "worker/artifacts/rows/sums.h"
 
 /* The members of a position, where any of the four properties is set. */
-enum { SAVED_SOURCE, SAVED_NUMBER, SAVED_TOTALS, SAVED_COUNT };
+enum { SAVED_SOURCE, SAVED_NUMBER, SAVED_TOTALS, SAVED_KEY, SAVED_GROUP_NAMES, SAVED_SUM_NAMES, SAVED_COUNT };
 
-typedef struct {
+struct Rows {
     const RowSource *source;
     void *self;
     bool plain; /* none of the properties is set */
@@ -17,17 +17,18 @@ typedef struct {
 
     uint64_t number, limit; /* of the next record, and of the first not to be read */
     bool ended;
-    bool names_unchecked; /* only reading it all can tell whether the properties name real columns */
-    GArray *group;        /* of BatchValue: the rows of the item being gathered */
-    BatchItem first;      /* its place */
-    BatchItem ahead;      /* the row that ended the last group */
+    bool whole;      /* it reads all of the input, and not a range */
+    GArray *group;   /* of BatchValue: the rows of the item being gathered */
+    BatchItem first; /* its place */
+    BatchItem ahead; /* the row that ended the last group */
     bool has_ahead;
     BatchValue saved[SAVED_COUNT];
-} Rows;
+};
 
 static const BatchSchema *saved_schema(void)
 {
-    static const char *const names[SAVED_COUNT] = {"rows.source", "rows.number", "rows.totals"};
+    static const char *const names[SAVED_COUNT] = {"rows.source", "rows.number",      "rows.totals",
+                                                   "rows.key",    "rows.group-names", "rows.sum-names"};
     static const BatchSchema *schema;
     if (!schema)
         schema = batch_schema(names, SAVED_COUNT);
@@ -52,7 +53,7 @@ static bool configure(Rows *rows, BatchContext *ctx, GError **error)
     return true;
 }
 
-void *rows_new(BatchContext *ctx, const RowSource *source, void *self)
+Rows *rows_new(BatchContext *ctx, const RowSource *source, void *self)
 {
     if (!self)
         return NULL;
@@ -123,13 +124,32 @@ static bool pass_over_to_start(Rows *rows, BatchContext *ctx)
     return true;
 }
 
-static bool check_names(Rows *rows, BatchContext *ctx, bool from_the_top)
+bool rows_expect(Rows *rows, const BatchSchema *fields, GError **error)
 {
-    const BatchSchema *fields = rows->source->fields ? rows->source->fields(rows->self) : NULL;
-    rows->names_unchecked |= !fields && from_the_top;
-    g_autoptr(GError) error = NULL;
     return !fields ||
-           (picks_check(&rows->grouping.picks, fields, &error) && picks_check(&rows->sums.picks, fields, &error)) ||
+           (picks_check(&rows->grouping.picks, fields, error) && picks_check(&rows->sums.picks, fields, error));
+}
+
+void rows_survey(Rows *rows, const BatchValue *row)
+{
+    picks_survey(&rows->grouping.picks, row);
+    picks_survey(&rows->sums.picks, row);
+}
+
+bool rows_all_found(const Rows *rows)
+{
+    return picks_all_found(&rows->grouping.picks) && picks_all_found(&rows->sums.picks);
+}
+
+bool rows_check_found(const Rows *rows, GError **error)
+{
+    return picks_check_found(&rows->grouping.picks, error) && picks_check_found(&rows->sums.picks, error);
+}
+
+static bool check_fields(Rows *rows, BatchContext *ctx)
+{
+    g_autoptr(GError) error = NULL;
+    return !rows->source->fields || rows_expect(rows, rows->source->fields(rows->self), &error) ||
            builtin_fail(ctx, error);
 }
 
@@ -144,22 +164,24 @@ static bool open_rows(void *self, BatchContext *ctx, const BatchValue *range, co
         return true;
     if (!sums_restore(&rows->sums, saved ? &saved[SAVED_TOTALS] : NULL))
         return refuse_position(ctx);
-    bool whole = range->type == BATCH_NULL;
+    rows->whole = range->type == BATCH_NULL;
     rows->number = saved ? (uint64_t)saved[SAVED_NUMBER].as.integer : 0;
-    rows->limit = whole ? rows->bounds.end : UINT64_MAX;
+    rows->limit = rows->whole ? rows->bounds.end : UINT64_MAX;
     rows->ended = rows->has_ahead = false;
     g_array_set_size(rows->group, 0);
-    grouping_reset(&rows->grouping);
-    return check_names(rows, ctx, whole && !saved) && (!whole || pass_over_to_start(rows, ctx));
+    grouping_restore(&rows->grouping, saved ? &saved[SAVED_KEY] : &(BatchValue){0});
+    if (saved) {
+        picks_restore(&rows->grouping.picks, &saved[SAVED_GROUP_NAMES]);
+        picks_restore(&rows->sums.picks, &saved[SAVED_SUM_NAMES]);
+    }
+    return check_fields(rows, ctx) && (!rows->whole || pass_over_to_start(rows, ctx));
 }
 
 static BatchRead finish(Rows *rows, BatchContext *ctx)
 {
     rows->ended = true;
     g_autoptr(GError) error = NULL;
-    bool any = rows->grouping.picks.schema || rows->sums.picks.schema;
-    if (!rows->names_unchecked || !any ||
-        (picks_check_met(&rows->grouping.picks, &error) && picks_check_met(&rows->sums.picks, &error)))
+    if (!rows->whole || rows_check_found(rows, &error))
         return BATCH_READ_END;
     builtin_fail(ctx, error);
     return BATCH_READ_FAILED;
@@ -196,25 +218,51 @@ static BatchRead hand_out_group(Rows *rows, BatchContext *ctx, BatchItem *item)
     return BATCH_READ_ITEM;
 }
 
+static BatchRead refuse_divided_group(BatchContext *ctx)
+{
+    g_autoptr(GError) error = NULL;
+    grouping_fail_divided(&error);
+    builtin_fail(ctx, error);
+    return BATCH_READ_FAILED;
+}
+
+/* Reads the row that begins a group, or takes the one that ended the last. */
+static BatchRead begin_group(Rows *rows, BatchContext *ctx, BatchItem *item)
+{
+    BatchRead result = BATCH_READ_ITEM;
+    if (rows->has_ahead)
+        *item = rows->ahead;
+    else if ((result = next_row(rows, ctx, item)) != BATCH_READ_ITEM)
+        return result;
+    else if (!grouping_step(&rows->grouping, &item->value))
+        return refuse_divided_group(ctx);
+    rows->has_ahead = false;
+    if ((result = add_up(rows, ctx, item)) != BATCH_READ_ITEM) {
+        grouping_reset(&rows->grouping);
+        return result;
+    }
+    rows->first = *item;
+    g_array_append_val(rows->group, item->value);
+    return result;
+}
+
 static BatchRead read_group(Rows *rows, BatchContext *ctx, BatchItem *item)
 {
+    BatchRead result;
+    if (rows->group->len == 0 && (result = begin_group(rows, ctx, item)) != BATCH_READ_ITEM)
+        return result;
     for (;;) {
-        BatchRead result = BATCH_READ_ITEM;
-        *item = rows->has_ahead ? rows->ahead : (BatchItem){0};
-        if (!rows->has_ahead)
-            result = next_row(rows, ctx, item);
-        bool begins = result == BATCH_READ_ITEM && !rows->has_ahead && grouping_step(&rows->grouping, &item->value);
-        rows->has_ahead = begins && rows->group->len;
+        *item = (BatchItem){0};
+        result = next_row(rows, ctx, item);
+        rows->has_ahead = result == BATCH_READ_ITEM && grouping_step(&rows->grouping, &item->value);
         if (rows->has_ahead)
             rows->ahead = *item;
-        if (rows->has_ahead || (result == BATCH_READ_END && rows->group->len))
+        if (rows->has_ahead || result == BATCH_READ_END)
             return hand_out_group(rows, ctx, item);
         if (result == BATCH_READ_ITEM)
             result = add_up(rows, ctx, item);
         if (result != BATCH_READ_ITEM)
-            return result == BATCH_READ_BAD && rows->group->len ? BATCH_READ_BAD_PART : result;
-        if (!rows->group->len)
-            rows->first = *item;
+            return result == BATCH_READ_BAD ? BATCH_READ_BAD_PART : result;
         g_array_append_val(rows->group, item->value);
     }
 }
@@ -240,12 +288,16 @@ static bool take_position(void *self, BatchContext *ctx, BatchValue *position)
         return rows->source->position(rows->self, ctx, position);
     if (rows->has_ahead) {
         rows->source->unread(rows->self);
+        grouping_step_back(&rows->grouping);
         rows->number--;
         rows->has_ahead = false;
     }
     rows->saved[SAVED_SOURCE] = (BatchValue){0};
     rows->saved[SAVED_NUMBER] = batch_int((int64_t)rows->number);
     rows->saved[SAVED_TOTALS] = rows->sums.totals;
+    rows->saved[SAVED_KEY] = grouping_save(&rows->grouping);
+    rows->saved[SAVED_GROUP_NAMES] = picks_save(&rows->grouping.picks);
+    rows->saved[SAVED_SUM_NAMES] = picks_save(&rows->sums.picks);
     *position = (BatchValue){.type = BATCH_RECORD, .length = SAVED_COUNT, .as.many = {rows->saved, saved_schema()}};
     return rows->source->position(rows->self, ctx, &rows->saved[SAVED_SOURCE]);
 }

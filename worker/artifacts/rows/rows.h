@@ -28,9 +28,20 @@ typedef struct {
     const BatchSchema *(*fields)(void *self);
 } RowSource;
 
+typedef struct Rows Rows;
+
 /* Takes `self` even if it fails, and fails at once if that is NULL. */
-void *rows_new(BatchContext *ctx, const RowSource *source, void *self);
+Rows *rows_new(BatchContext *ctx, const RowSource *source, void *self);
 void rows_free(void *self);
+
+/* For a source whose fields change on the way, as from file to file: says which the rows to come can have, or NULL if
+ * only reading can tell. Fails with batch.config unless the columns of `group-by` and `sum` are among them. */
+bool rows_expect(Rows *rows, const BatchSchema *fields, GError **error);
+
+/* No partition can tell that a column is in no row at all, so a split surveys rows until all are found, and checks. */
+void rows_survey(Rows *rows, const BatchValue *row);
+bool rows_all_found(const Rows *rows);
+bool rows_check_found(const Rows *rows, GError **error);
 
 extern const BatchReader rows_reader;
 extern const BatchReader rows_splitting_reader;
