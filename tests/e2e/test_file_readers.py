@@ -220,3 +220,43 @@ def test_a_writers_column_in_another_spelling_is_not_left_empty(yard, writer, va
     target = ref("writer", writer, file="out", columns="n, base_pay", **values)
     yard.job(step(chunk(ref("reader", "csvReader", file="in/a"), target)))
     assert 'no field "base_pay", but has "Base Pay"' in failure(yard)["message"]
+
+
+@pytest.mark.parametrize(
+    ("file", "hint"),
+    [
+        ("in/price.csv", 'Did you mean "prices.csv"'),
+        ("other/x", "where the job was launched"),
+        ("in", "end the name with /*"),
+        ("in/**/*.csv", "** is the same as *"),
+    ],
+)
+def test_a_file_that_is_not_there_gets_a_hint(yard, file, hint):
+    yard.write("in/prices.csv", "")
+    copy(yard, file=file)
+    assert hint in failure(yard)["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ('{"id": 1, "To": {"city": "Bonn", "zip": {"code": 53}}}\n{"id": 2, "To": null}', {"reader": "jsonReader"}),
+        (
+            '<r><i id="1"><To><city>Bonn</city><zip code="53"/></To></i><i id="2"><To/></i></r>',
+            {"reader": "xmlReader", "element": "i"},
+        ),
+    ],
+    ids=["json", "xml"],
+)
+def test_a_columns_name_may_lead_to_a_nested_field(yard, text, values):
+    yard.write("in/a", text)
+    copy(yard, columns="@id:int, to.city, to/zip/@code:int", **values)
+    yard.run()
+    assert yard.read("out.csv") == "@id,to.city,to/zip/@code\n1,Bonn,53\n2,,\n"
+
+
+def test_a_field_of_that_very_name_wins_over_a_path_and_a_list_is_refused(yard):
+    yard.write("in/a", '{"a.b": 1, "a": {"b": 2}}\n{"a": [{"b": 3}]}\n{"a": {"b": 4}}')
+    copy(yard, "", classes("skippable", "batch.data.value"), reader="jsonReader", columns="a.b")
+    assert yard.run()["steps"][0]["metrics"]["readSkipCount"] == 1
+    assert yard.read("out.csv") == "a.b\n1\n4\n"

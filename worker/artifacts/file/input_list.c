@@ -98,9 +98,11 @@ bool file_list_expand(FileList *list, const char *pattern, bool allow_empty, GEr
         if (!is_staged(matches.gl_pathv[i]))
             add_file(list, matches.gl_pathv[i]);
     qsort(list->files, list->count, sizeof *list->files, compare_names);
-    return list->count > 0 || allow_empty ||
-           fail(error, "batch.io", "no file matches \"%s\"\nhint: If that may be so, set the property \"allow-empty\".",
-                pattern);
+    if (list->count > 0 || allow_empty)
+        return true;
+    return fail(error, "batch.io", "no file matches \"%s\"\nhint: %s", pattern,
+                strstr(pattern, "**") ? "** is the same as *, and stands for the name of one file or folder."
+                                      : "If that may be so, set the property \"allow-empty\".");
 }
 
 void file_list_clear(FileList *list)

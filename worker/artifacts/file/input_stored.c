@@ -7,11 +7,12 @@
 
 #include "common/error.h"
 #include "common/hash.h"
+#include "common/suggest.h"
 
 /* The backlog outreaches both the sample that a format takes of a file's top, and a usual rollback. */
 enum { PACKED_BLOCK = 64 * 1024, PLAIN_STEP = 128 * 1024, BACKLOG_SIZE = 2 * 1024 * 1024 };
 
-enum { BYTES_BETWEEN_LOOKS = 16 * 1024 * 1024 };
+enum { BYTES_BETWEEN_LOOKS = 16 * 1024 * 1024, MOST_NAMES_COMPARED = 10000 };
 
 struct StoredFile {
     BatchContext *ctx;
@@ -71,15 +72,43 @@ static bool read_disk(StoredFile *file, uint64_t offset, char *room, size_t size
                 file->name);
 }
 
+static char *advise_on_missing(const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(name), *base = g_path_get_basename(name);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const char *each; listing && names->len < MOST_NAMES_COMPARED && (each = g_dir_read_name(listing));)
+        if (!g_str_equal(each, base))
+            g_ptr_array_add(names, g_utf8_make_valid(each, -1));
+    g_ptr_array_add(names, NULL);
+    const char *near = suggest(base, (const char *const *)names->pdata);
+    if (near)
+        return g_strdup_printf("\nhint: Did you mean \"%s\"?", near);
+    g_autofree char *here = g_get_current_dir();
+    return g_path_is_absolute(name)
+               ? g_strdup("")
+               : g_strdup_printf("\nhint: Paths start from \"%s\", where the job was launched.", here);
+}
+
+static bool fail_missing(const char *name, GError **error)
+{
+    g_autofree char *advice = advise_on_missing(name);
+    return fail(error, "batch.io", "cannot read \"%s\": %s%s", name, g_strerror(ENOENT), advice);
+}
+
 static bool open_disk(StoredFile *file, GError **error)
 {
     /* Without O_NONBLOCK, a named pipe would wait here for a writer. */
     file->fd = open(file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
+    if (file->fd < 0 && errno == ENOENT)
+        return fail_missing(file->name, error);
     if (file->fd < 0 || fstat(file->fd, &status) < 0)
         return fail_errno(error, "cannot read \"%s\"", file->name);
     if (S_ISDIR(status.st_mode))
-        return fail(error, "batch.io", "cannot read \"%s\": it is a folder", file->name);
+        return fail(error, "batch.io",
+                    "cannot read \"%s\": it is a folder\nhint: To read the files in it, end the name with /*.",
+                    file->name);
     if (!S_ISREG(status.st_mode))
         return fail(error, "batch.io",
                     "cannot read \"%s\": it is not a regular file\nhint: A restart must be able to read the input "

@@ -24,11 +24,19 @@ bool named_input_init(NamedInput *named, BatchContext *ctx)
     if (separator && !g_str_equal(separator, ".") && !g_str_equal(separator, ","))
         return batch_fail(ctx, "batch.config", "the property \"decimal-separator\" must be \".\" or \",\"");
     g_autoptr(GError) error = NULL;
-    return !columns || columns_parse(columns, &named->columns, &error) || builtin_fail(ctx, error);
+    if (columns && !columns_parse(columns, &named->columns, &error))
+        return builtin_fail(ctx, error);
+    named->paths = g_new(NamedPath *, named->columns.count);
+    for (size_t i = 0; i < named->columns.count; i++)
+        named->paths[i] = named_path_new(named->columns.items[i].name);
+    return true;
 }
 
 void named_input_clear(NamedInput *named)
 {
+    for (size_t i = 0; i < named->columns.count; i++)
+        named_path_free(named->paths[i]);
+    g_free(named->paths);
     columns_clear(&named->columns);
     g_ptr_array_unref(named->matches);
 }
@@ -76,9 +84,23 @@ static inline const Match *find_match(NamedInput *named, const BatchValue *value
     return *match;
 }
 
+/* Of the columns that are not matched, those that the value has as nested fields. */
+static size_t count_paths(NamedInput *named, const Match *match, const BatchValue *value)
+{
+    size_t count = 0;
+    bool forked;
+    for (size_t i = 0; i < named->columns.count; i++)
+        count += match->sources[i] == COLUMN_UNMATCHED && named->paths[i] &&
+                 named_path_follow(named->paths[i], value, &forked);
+    return count;
+}
+
 size_t named_input_count(NamedInput *named, const BatchValue *value)
 {
-    return has_names(value) ? find_match(named, value)->count : 0;
+    if (!has_names(value))
+        return 0;
+    const Match *match = find_match(named, value);
+    return match->count + count_paths(named, match, value);
 }
 
 static inline bool is_null(const NamedInput *named, const BatchValue *field)
@@ -134,9 +156,27 @@ static bool fail_unrelated(const BatchValue *value, GError **error)
 static void tell_of_missing(NamedInput *named, const Column *column)
 {
     if (!named->told_of_missing)
-        batch_log(named->ctx, "a record has no field \"%s\", which \"columns\" names; it is read as null",
+        batch_log(named->ctx, "warning: a record has no field \"%s\", which \"columns\" names; it is read as null",
                   column->name);
     named->told_of_missing = true;
+}
+
+/* For a column that no field of the record is named as. */
+static bool pick_by_path(NamedInput *named, size_t index, const BatchValue *source, BatchValue *value, GError **error)
+{
+    const Column *column = &named->columns.items[index];
+    bool forked = false;
+    const BatchValue *field = named->paths[index] ? named_path_follow(named->paths[index], source, &forked) : NULL;
+    if (forked)
+        return fail(error, "batch.data.value",
+                    "column \"%s\": the way to it leads through a list\nhint: Name the list itself in the property "
+                    "\"columns\", and go through it in a processor.",
+                    column->name);
+    if (field)
+        return convert(named, column, field, value, error);
+    *value = (BatchValue){0};
+    tell_of_missing(named, column);
+    return true;
 }
 
 static bool pick_by_name(NamedInput *named, const BatchValue *source, BatchValue *values, GError **error)
@@ -147,15 +187,15 @@ static bool pick_by_name(NamedInput *named, const BatchValue *source, BatchValue
                     "two of the record's fields could be the column \"%s\"\nhint: In the property \"columns\", spell "
                     "it just as the file does.",
                     match->doubtful->name);
-    if (G_UNLIKELY(match->count == 0 && source->length > 0))
+    if (G_UNLIKELY(match->count == 0 && source->length > 0) && count_paths(named, match, source) == 0)
         return fail_unrelated(source, error);
     bool paired = source->type == BATCH_MAP;
     for (size_t i = 0; i < named->columns.count; i++) {
         const Column *column = &named->columns.items[i];
         size_t index = match->sources[i];
         if (G_UNLIKELY(index == COLUMN_UNMATCHED)) {
-            values[i] = (BatchValue){0};
-            tell_of_missing(named, column);
+            if (!pick_by_path(named, i, source, &values[i], error))
+                return false;
         } else if (!convert(named, column, &source->as.many.values[(index << paired) + paired], &values[i], error)) {
             return false;
         }

@@ -2,7 +2,7 @@
 #pragma once
 #include "common/value_parse.h"
 #include "worker/artifacts/batchyard.h"
-#include "worker/artifacts/columns.h"
+#include "worker/artifacts/file/named_path.h"
 
 /* All text that is given to named_input_pick() must have this many bytes before it, and one after, that may be read. */
 enum { NAMED_INPUT_MARGIN = 16 };
@@ -15,6 +15,7 @@ typedef struct {
     Notation notation;
     BatchBytes null;
     GPtrArray *matches; /* by a schema's id */
+    NamedPath **paths;  /* for each column, or NULL */
     bool told_of_missing;
 } NamedInput;
 

@@ -36,7 +36,7 @@ static inline void row_maker_log_missing(RowMaker *maker, BatchContext *ctx, con
     if (G_LIKELY(!maker->missing || maker->missing_logged))
         return;
     maker->missing_logged = true;
-    batch_log(ctx, "%s: an item has no field \"%s\", which \"columns\" names; it is written as empty", ref,
+    batch_log(ctx, "warning: %s: an item has no field \"%s\", which \"columns\" names; it is written as empty", ref,
               maker->missing);
 }
 
