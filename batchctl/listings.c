@@ -54,12 +54,14 @@ static void add_instance(Table *table, const void *row)
     table_take(table, words_for_pairs(instance->parameters, instance->n_parameters));
 }
 
-/* Why it failed, less the hints, or why it waits. */
-static char *cause_of(const ExecutionInfo *execution)
+/* Why it failed, less the hints; or why it waits; or what its exit status says. */
+static char *remark_on(const ExecutionInfo *execution)
 {
     if (execution->error)
         return g_strndup(execution->error->message, strcspn(execution->error->message, "\n"));
-    return execution->waiting_for ? g_strconcat("waits for ", execution->waiting_for, NULL) : NULL;
+    if (execution->waiting_for)
+        return g_strconcat("waits for ", execution->waiting_for, NULL);
+    return g_strdup(words_for_exit_status(execution->batch_status, execution->exit_status));
 }
 
 static void add_execution(Table *table, const void *row)
@@ -72,7 +74,7 @@ static void add_execution(Table *table, const void *row)
     table_take(table, words_for_time(execution->create_time));
     table_take(table, words_for_span(execution->start_time, execution->end_time));
     table_take(table, words_for_pairs(execution->parameters, execution->n_parameters));
-    table_take_styled(table, cause_of(execution), status_style(execution->batch_status));
+    table_take_styled(table, remark_on(execution), status_style(execution->batch_status));
 }
 
 static void add_worker(Table *table, const void *row)
@@ -218,7 +220,7 @@ bool command_instances(Invocation *invocation, GError **error)
 bool command_executions(Invocation *invocation, GError **error)
 {
     static const Listing executions = {REQUEST__VERB__EXECUTIONS, "executions",
-                                       ">ID|~JOB|?INSTANCE|STATUS|CREATED|>TIME|~PARAMETERS|!CAUSE", add_execution};
+                                       ">ID|~JOB|?INSTANCE|STATUS|CREATED|>TIME|~PARAMETERS|!REMARK", add_execution};
     return list(invocation, &executions, error);
 }
 

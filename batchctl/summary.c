@@ -17,12 +17,6 @@ static bool printed_as_json(const Invocation *invocation, const ExecutionInfo *e
     return invocation->options.json;
 }
 
-/* NULL where it only repeats the batch status. */
-static const char *own_exit_status(Status status, const char *exit_status)
-{
-    return g_strcmp0(exit_status, status_name(status)) == 0 ? NULL : exit_status;
-}
-
 char *summary_headline(const ExecutionInfo *execution, FILE *stream)
 {
     g_autofree char *name = terminal_escape(execution->job_name);
@@ -33,7 +27,7 @@ char *summary_headline(const ExecutionInfo *execution, FILE *stream)
     g_autofree char *span = words_for_span(execution->start_time, execution->end_time);
     if (span && status != STATUS__ABANDONED && status != STATUS__STOPPING)
         g_string_append_printf(line, " %s %s", status_is_running(status) ? "for" : "after", span);
-    g_autofree char *exit_status = terminal_escape(own_exit_status(status, execution->exit_status));
+    g_autofree char *exit_status = terminal_escape(words_for_exit_status(status, execution->exit_status));
     if (*exit_status)
         g_string_append_printf(line, ", with exit status \"%s\"", exit_status);
     return g_string_free(line, false);
@@ -115,7 +109,7 @@ static void print_steps(const ExecutionInfo *execution, bool with_workers)
                               : NULL);
         table_take(table, words_for_span(step->start_time, step->end_time));
         table_add(table, with_workers ? step->worker : NULL);
-        table_add(table, own_exit_status(step->batch_status, step->exit_status));
+        table_add(table, words_for_exit_status(step->batch_status, step->exit_status));
     }
     table_print(table);
     terminal_print(stdout, PLAIN, "\n");
@@ -129,7 +123,7 @@ static void add_partition(Table *table, const PartitionInfo *partition)
     add_metrics(table, partition->metrics);
     table_add(table, partition->worker);
     table_take(table, words_for_count(partition->attempts));
-    table_add(table, own_exit_status(partition->batch_status, partition->exit_status));
+    table_add(table, words_for_exit_status(partition->batch_status, partition->exit_status));
     table_add(table, partition->error ? partition->error->error_class : NULL);
 }
 

@@ -48,6 +48,11 @@ char *words_for_time(Millis time)
     return local ? g_date_time_format(local, "%Y-%m-%d %H:%M:%S") : NULL;
 }
 
+const char *words_for_exit_status(Status status, const char *exit_status)
+{
+    return g_strcmp0(exit_status, status_name(status)) == 0 ? NULL : exit_status;
+}
+
 char *words_for_pairs(Pair *const *pairs, size_t count)
 {
     GString *text = g_string_new(NULL);

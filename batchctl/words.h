@@ -18,6 +18,9 @@ char *words_for_span(Millis start, Millis end);
 /* In the local zone. NULL for 0. */
 char *words_for_time(Millis time);
 
+/* Lends the exit status, or gives NULL where it only repeats the batch status. */
+const char *words_for_exit_status(Status status, const char *exit_status);
+
 /* name=value name=value, with long values cut short. */
 char *words_for_pairs(Pair *const *pairs, size_t count);
 

@@ -9,7 +9,8 @@ struct ClientPool {
 ClientPool *client_pool_new(const Options *options)
 {
     ClientPool *pool = g_new0(ClientPool, 1);
-    pool->options = (Options){.coordinator = options->coordinator, .key = options->key, .state = options->state};
+    pool->options = (Options){
+        .coordinator = options->coordinator, .key = options->key, .state = options->state, .slots = options->slots};
     pool->idle = g_async_queue_new();
     for (size_t i = 0; i < CLIENT_POOL_SIZE; i++)
         g_async_queue_push(pool->idle, &pool->invocations[i]);

@@ -108,7 +108,7 @@ def await_written(browser, count):
 
 def test_a_job_is_launched_watched_stopped_and_restarted(browser, home, web):
     home.write("allowed", "7")
-    first = launch(browser, "counting", lines="one\ntwo\n")
+    first = launch(browser, "counting", lines="\none\ntwo\n")
     assert web.get(f"/api/executions/{first}")["parameters"] == {"lines": "one\ntwo"}
     await_written(browser, 7)
     assert browser.all('.node[data-step="count"][data-status="STARTED"]')
@@ -198,6 +198,15 @@ def test_a_long_job_opens_at_the_step_that_failed(browser, home):
     """
     assert browser.script(shows_failure, ".drawing") and browser.script(shows_failure, ".scroller")
     assert "Read–" in browser.texts(".tiles > div")
+
+
+def test_many_errors_can_all_be_read_and_leave_room_for_the_rest(browser, home):
+    failing = x.batchlet("batch.raise('test', 'fault ' .. step.partition)")
+    home.write("faulty.xml", x.job(x.step(failing, '<partition><plan partitions="12"/></partition>'), id="faulty"))
+    failed = home.json("run", "faulty.xml", code=1)["executionId"]
+    browser.go(f"/executions/{failed}", f"#{failed}")
+    assert browser.texts(".callout .message") == [f"fault {n}" for n in range(12)]
+    assert browser.find(".tiles").location["y"] < 900
 
 
 def test_executions_are_filtered_and_paged(browser, home, web):

@@ -350,10 +350,12 @@ def test_the_example_alerts_fire_when_they_should(tmp_path):
 
 def test_local_mode_is_started_again(yard):
     deploy(yard, plain=JOBS["plain"])
-    with Web(yard) as web:
+    yard.ctl("down")
+    with Web(yard, "--slots", "7") as web:
         first = web.wait(web.launch("plain"))
         yard.ctl("down")
         assert web.get(f"/api/executions/{first['executionId']}") == first
+        assert [worker["slots"] for worker in web.get("/api/workers")] == [7]
 
 
 def test_a_wait_rides_out_a_restart_of_the_coordinator(yard):

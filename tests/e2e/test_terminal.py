@@ -76,6 +76,12 @@ def test_tables_fit_the_terminal_and_say_what_failed_and_why(yard):
     assert yard.ctl("executions").stdout.splitlines()[1].endswith(f"note={long}  the disk is full")
 
 
+def test_a_listing_shows_an_exit_status_that_says_more(yard):
+    yard.job(step(batchlet("job.exitStatus = 'OFF BY 12.50'")))
+    yard.run()
+    assert yard.ctl("executions").stdout.endswith("  OFF BY 12.50\n")
+
+
 def test_an_empty_log_is_called_so(yard):
     yard.job(step(batchlet("")))
     yard.run()

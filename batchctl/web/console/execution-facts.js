@@ -4,7 +4,8 @@ import { html } from "./dom.js";
 import { badge, card, message, meter, moment, parameterChips, table, tiles } from "./parts.js";
 import { count, counted, duration, lengthOf, roughly, skips, timeTaken } from "./words.js";
 
-const MOST_FAULTS = 10;
+const FEW_FAULTS = 3;
+const MOST_FAULTS = 200;
 
 /**
  * @param {Execution} execution
@@ -94,11 +95,14 @@ export function troubles(execution) {
     ),
   );
   const { waitingFor } = execution;
-  const more = faults.length - MOST_FAULTS;
+  const cut = faults.length > MOST_FAULTS ? `, of which these are the first ${MOST_FAULTS}` : "";
+  const many = faults.length > FEW_FAULTS && [
+    html("p", { class: "hint" }, `${counted(faults.length, "different error")}${cut}:`),
+    html("div", { class: "scroller stack", tabindex: 0, role: "group", "aria-label": "Errors" }, shown),
+  ];
   return [
     waitingFor && html("div", { class: "callout", "data-status": "STOPPED" }, `Waiting for ${waitingFor}.`),
-    shown,
-    more > 0 && html("p", { class: "hint" }, `And ${counted(more, "more error")}.`),
+    many || shown,
   ];
 }
 

@@ -23,7 +23,8 @@ function launchForm(name, outline, { directory }) {
     html("p", { class: "hint" }, advice),
   );
   const place = directory && html("p", { class: "hint" }, "Relative paths start at ", html("code", {}, directory));
-  return form([place, fields, choice], html("button", { class: "primary" }, "Launch"), async () => {
+  const buttons = [html("button", { class: "primary" }, "Launch"), html("span", { class: "hint" }, "or Ctrl+Enter")];
+  return form([place, fields, choice], buttons, async () => {
     /** @type {Execution} */
     const execution = await post(`jobs/${name}/executions`, { parameters: values(), new: fresh.checked });
     location.hash = `#/executions/${execution.executionId}`;

@@ -57,8 +57,8 @@ function declaredFields(declared, earlier) {
     const tags = [parameter.type, control.required && "required", parameter.isSecret && "secret"];
     return { control, shown: field(parameter.name, control, { tags, help: helpFor(parameter, otherwise) }) };
   });
-  // A stray Enter at the end must not make another value, and so another instance.
-  const typed = () => made.map(({ control }) => [control.name, control.value.replace(/\n+$/, "")]);
+  // A stray Enter at either end must not make another value, and so another instance.
+  const typed = () => made.map(({ control }) => [control.name, control.value.replace(/^\n+|\n+$/g, "")]);
   return {
     fields: made.map(({ shown }) => shown),
     values: () => Object.fromEntries(typed().filter(([, value]) => value)),
