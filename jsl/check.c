@@ -6,6 +6,7 @@
 #include "common/limits.h"
 #include "common/suggest.h"
 #include "jsl/check_flow.h"
+#include "jsl/check_names.h"
 #include "jsl/template.h"
 
 typedef struct {
@@ -153,6 +154,7 @@ void jsl_check(const JslJob *job, const JslBindings *bindings, JslVisit visit, v
     jsl_job_settings_read(job, job_scope, faults);
     check_properties(&check, job_scope, "job", job_settings);
     check_flow(job, job_scope, faults);
+    check_names(job, faults);
     check_artifacts(&check, job->validators, NULL, job_scope);
     check_artifacts(&check, job->listeners, NULL, job_scope);
     FOR_EACH (JslElement, element, job->all_elements) {

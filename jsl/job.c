@@ -24,6 +24,7 @@ const char *const jsl_parameter_type_names[] = {[JSL_TEXT] = "text",
 typedef struct {
     JslJob *job;
     JslFaults *faults;
+    GHashTable *parameter_names; /* of the job's used_parameters */
 } Builder;
 
 #define NEW(builder, Type) ((Type *)memset(ARENA_NEW(&(builder)->job->arena, Type, 1), 0, sizeof(Type)))
@@ -58,7 +59,18 @@ static const XmlNode *child_or_empty(const XmlNode *node, const char *name)
     return child ? child : &empty;
 }
 
-static bool scan_template(Builder *builder, Slice *rest, GError **error)
+static void note_parameter_use(Builder *builder, Slice name, int line)
+{
+    g_autofree char *text = slice_copy(name);
+    if (builder->job->used_parameters->len == MAX_PARAMETERS || g_hash_table_contains(builder->parameter_names, text))
+        return;
+    JslText *use = NEW(builder, JslText);
+    *use = (JslText){text, line};
+    g_ptr_array_add(builder->job->used_parameters, use);
+    g_hash_table_add(builder->parameter_names, g_steal_pointer(&text));
+}
+
+static bool scan_template(Builder *builder, Slice *rest, int line, GError **error)
 {
     while (rest->start < rest->end) {
         Piece piece;
@@ -66,7 +78,9 @@ static bool scan_template(Builder *builder, Slice *rest, GError **error)
             return false;
         if (piece.kind == JOB_PROPERTIES)
             g_hash_table_add(builder->job->used_properties, slice_copy(piece.name));
-        scan_template(builder, &piece.fallback, NULL);
+        else if (piece.kind == JOB_PARAMETERS)
+            note_parameter_use(builder, piece.name, line);
+        scan_template(builder, &piece.fallback, line, NULL);
     }
     return true;
 }
@@ -75,7 +89,7 @@ static JslText read_template(Builder *builder, char *text, int line)
 {
     g_autoptr(GError) error = NULL;
     Slice rest = slice_of(text);
-    if (!scan_template(builder, &rest, &error)) {
+    if (!scan_template(builder, &rest, line, &error)) {
         int fault_line = line;
         for (const char *at = text; at < rest.start; at++)
             fault_line += *at == '\n';
@@ -236,8 +250,9 @@ static char *read_id(Builder *builder, const XmlNode *node)
                   "\"-\" and \".\". It cannot hold an expression.",
                   id->value);
     else if (holder || g_strcmp0(id->value, job->id) == 0)
-        jsl_fault(builder->faults, id->line, "the id \"%s\" is already that of the %s at line %d", id->value,
-                  holder ? jsl_element_names[holder->kind] : "job", holder ? holder->line : job->line);
+        jsl_fault(builder->faults, id->line, "the id \"%s\" is already that of the %s at line %d%s", id->value,
+                  holder ? jsl_element_names[holder->kind] : "job", holder ? holder->line : job->line,
+                  holder ? "" : "\nhint: A job and its steps share one set of ids. Rename either.");
     return id->value;
 }
 
@@ -362,7 +377,9 @@ JslJob *jsl_read(const char *xml, size_t size, JslFaults *faults)
     if (!root || !grammar_check(root, faults))
         return NULL;
 
-    Builder builder = {job, faults};
+    Builder builder = {.job = job, .faults = faults};
+    builder.parameter_names = table_take(&builder, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
+    job->used_parameters = array_new(&builder);
     job->by_id = table_take(&builder, g_hash_table_new(g_str_hash, g_str_equal));
     job->used_properties = table_take(&builder, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
     job->all_elements = array_new(&builder);

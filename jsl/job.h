@@ -101,6 +101,7 @@ typedef struct {
     GHashTable *by_id;           /* every element, at any depth */
     GPtrArray *all_elements;     /* the same, in document order */
     GHashTable *used_properties; /* the names that its jobProperties expressions ask for */
+    GPtrArray *used_parameters;  /* of JslText: the first use of each name in a jobParameters expression */
     Arena arena;                 /* these three own the model */
     GPtrArray *arrays, *tables;
 } JslJob;

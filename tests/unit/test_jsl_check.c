@@ -11,6 +11,10 @@
 #define CHUNK(attributes) "<step id='a'><chunk " attributes "><reader ref='r'/><writer ref='w'/></chunk></step>"
 #define PROPERTY(name, value) "<properties><property name='" name "' value=\"" value "\"/></properties>"
 #define PLAN(attributes, entries) STEP("a", "", "<partition><plan " attributes ">" entries "</plan></partition>")
+#define DECLARE_INPUT "<parameters><parameter name='input'/></parameters>"
+#define SKIP(class)                                                                                             \
+    "<step id='a'><chunk><reader ref='r'/><writer ref='w'/><skippable-exception-classes><include class='" class \
+        "'/></skippable-exception-classes></chunk></step>"
 
 /* `faults` is a pattern for the whole message; empty for a sound job. */
 static const struct Case {
@@ -55,7 +59,14 @@ static const struct Case {
     {"bare-validator", JOB("<parameters><validator/></parameters>" A), "*<validator> needs the attribute \"ref\", or*"},
     {"stray-text", JOB("<step id='a'><batchlet ref='b'>print(1)</batchlet></step>"), "*cannot hold text\nhint: Lua*"},
     {"duplicate-id", JOB(A "\n" A), "j.xml:2: the id \"a\" is already that of the step at line 1"},
-    {"id-of-the-job", JOB(STEP("j", "", "")), "j.xml:1: the id \"j\" is already that of the job at line 1"},
+    {"id-of-the-job", JOB(STEP("j", "", "")), "j.xml:1: the id \"j\" is already that of the job at line 1\nhint: *"},
+    {"misspelt-parameter", JOB(DECLARE_INPUT "\n" PROPERTY("p", "#{jobParameters['inptu']}?:x;") A),
+     "j.xml:2: *\"inptu\" is not declared*Did you mean \"input\"?"},
+    {"declared-parameter", JOB(DECLARE_INPUT PROPERTY("p", "#{jobParameters['input']}") A), ""},
+    {"misspelt-class", JOB(SKIP("batch.date")), "j.xml:1: no error has the class *Did you mean \"batch.data\"?"},
+    {"known-class", JOB(SKIP("batch.data.value")), ""},
+    {"own-class", JOB(SKIP("batch.payroll")), ""},
+    {"own-child-class", JOB(SKIP("batch.data.x")), ""},
     {"malformed-id", JOB(STEP("1st", "", "")), "j.xml:1: \"1st\" cannot be an id*"},
     {"malformed-expression", JOB(PROPERTY("p", "#{jobParameters[x]} y") A), "*\"#{jobParameters[x]}\" is malformed*"},
     {"unknown-operator", JOB(PROPERTY("p", "#{jobParameter['x']}") A), "*Did you mean \"jobParameters\"?"},
