@@ -35,10 +35,10 @@ bool assignments_add_word(GTree *assignments, const char *word, GError **error)
 {
     const char *equals = strchr(word, '=');
     if (!equals)
-        return fail(
-            error, "batch.config",
-            "\"%s\" is not of the form name=value\nhint: Put no spaces around \"=\", and quote a value that has some.",
-            word);
+        return fail(error, "batch.config",
+                    "\"%s\" is not of the form name=value\nhint: Name each value, as in input=march.csv. Put no spaces "
+                    "around \"=\", and quote a value that has some.",
+                    word);
     if (equals == word)
         return fail(error, "batch.config", "a value has no name before its \"=\"");
     g_autofree char *name = g_strndup(word, (size_t)(equals - word));

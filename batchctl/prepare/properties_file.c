@@ -108,6 +108,18 @@ static const char *skip_separator(const char *at)
     return at + strspn(at, BLANKS);
 }
 
+/* Java would make a name and a value of each of these too, and never the ones that were meant. */
+static const char *find_foreign_form(const char *entry, const char *typed_value)
+{
+    if (g_ascii_isalpha(typed_value[0]) && g_str_has_prefix(typed_value + 1, ":\\") && typed_value[3] != '\\')
+        return "the backslashes of this path would be read as escapes\nhint: Write a backslash as \\\\.";
+    if (entry[0] == '[' && g_str_has_suffix(entry, "]") && !strpbrk(entry, "=:"))
+        return "a property file has no sections\nhint: Remove this line.";
+    if (g_str_has_prefix(entry, "export ") && typed_value == entry + strlen("export ") && strchr(typed_value, '='))
+        return "a property file is not a shell script\nhint: Remove \"export\", and any quotes around the value.";
+    return NULL;
+}
+
 void properties_parse(const char *file, const char *text, size_t size, PropertyFound found, void *context,
                       JslFaults *faults)
 {
@@ -121,8 +133,11 @@ void properties_parse(const char *file, const char *text, size_t size, PropertyF
         const char *at = entry;
         g_autofree char *name = take_unescaped(&at, "=:" BLANKS);
         at = skip_separator(at);
+        const char *foreign = find_foreign_form(entry, at);
         g_autofree char *value = take_unescaped(&at, "");
-        if (!name || !value)
+        if (foreign)
+            jsl_fault_in(faults, file, line, "%s", foreign);
+        else if (!name || !value)
             jsl_fault_in(faults, file, line,
                          "\\u must be followed by the four hexadecimal digits of a character\nhint: Write a backslash "
                          "as \\\\.");
