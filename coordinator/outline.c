@@ -18,7 +18,7 @@ static ParameterOutline *outline_parameter(const JslParameter *declared)
     parameter->is_identifying = declared->identifying && !declared->secret;
     parameter->is_secret = declared->secret;
     parameter->default_value = masked(declared->secret && declared->fallback ? MASK : declared->fallback);
-    parameter->pattern = g_strdup(declared->pattern);
+    parameter->pattern = masked(declared->pattern);
     parameter->description = masked(declared->description);
     return parameter;
 }
@@ -33,7 +33,7 @@ static void add_transition(ElementOutline *outline, JslTransitionKind kind, cons
 {
     TransitionOutline *transition = message_new(&transition_outline__descriptor);
     transition->kind = g_strdup(jsl_transition_names[kind]);
-    transition->on = g_strdup(on);
+    transition->on = masked(on);
     transition->to = g_strdup(to);
     APPEND(outline, transitions, transition);
 }
@@ -70,4 +70,6 @@ void outline_add(const JslJob *job, Response *response)
         APPEND(outline, elements, outline_element(element));
     response->graph_text = jsl_graph_text(job);
     response->graph_dot = jsl_graph_dot(job);
+    mask_field(&response->graph_text, NULL);
+    mask_field(&response->graph_dot, NULL);
 }

@@ -54,7 +54,8 @@ static void take_counts(Partition *partition, const Report *report, double progr
     uint64_t skips_before = metrics_skips(partition->record->info->metrics);
     set_progress(partition, report->metrics, progress);
     uint64_t skips = metrics_skips(partition->record->info->metrics);
-    size_t fresh = skips > skips_before ? MIN(skips - skips_before, report->n_rejects) : 0;
+    /* One more, since a skip under a shared limit is counted one report before its reject comes. */
+    size_t fresh = skips >= skips_before ? MIN(skips - skips_before + 1, report->n_rejects) : 0;
     for (size_t i = report->n_rejects - fresh; i < report->n_rejects; i++)
         activity_add_reject(partition->step, report->rejects[i]);
     activity_sample(partition->step);

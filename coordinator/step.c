@@ -66,8 +66,8 @@ static void end(Step *step)
         record->info->exit_status = g_strdup(status_name(record->outcome));
     record->info->end_time = execution->record->info->last_updated_time = execution->core->now.wall;
     if (record->info->error)
-        execution_log(execution, step, "failed: %s (%s)", record->info->error->message,
-                      record->info->error->error_class);
+        execution_log(execution, step, "failed (%s): %s", record->info->error->error_class,
+                      record->info->error->message);
     declarations_release(step);
     g_ptr_array_remove(execution->active, step);
     walk_step_ended(step);

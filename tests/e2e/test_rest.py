@@ -311,6 +311,23 @@ def test_the_activity_has_totals_over_time_and_the_latest_rejects(web, home):
     assert len(last["record"]) < 1010 and "xyzzy" not in str(activity)
 
 
+def test_partitions_that_share_a_skip_limit_show_every_reject(web, home):
+    home.write("parts.csv", "n\n" + "".join("bad\n" if n % 50 == 25 else f"{n:03}\n" for n in range(200)))
+    reader, writer = x.ref("reader", "csvReader", file="parts.csv", columns="n:int"), x.lua("writer", "")
+    chunk = x.chunk(reader, writer, x.classes("skippable", "batch.data"), skip_limit=10)
+    deploy(home, sharing=[x.step(chunk, x.auto_mapper(2))])
+    [activity] = web.get(f"/api/executions/{web.wait(web.launch('sharing'))['executionId']}/activity")
+    assert sorted(reject["line"] for reject in activity["rejects"]) == [27, 77, 127, 177]
+
+
+def test_an_outline_shows_no_password(web, home):
+    url = "postgresql://ann:hunter2@db/pay"
+    declared = x.element("parameters", x.element("parameter", name="db", pattern=url))
+    deploy(home, literal=[declared, x.step(x.batchlet(""), x.element("end", on=url, exit_status=url))])
+    shown = [web.get(f"/api/jobs/literal/{part}") for part in ("outline", "graph", "graph?dot=true")]
+    assert "hunter2" not in str(shown)
+
+
 def test_the_queue_and_the_gauges_say_what_waits(yard):
     yard.env["BATCH_SLOTS"] = "2"
     wide = x.step(x.batchlet(GATED), '<partition><plan partitions="9" threads="4"/></partition>')

@@ -130,6 +130,11 @@ def test_a_restart_refuses_another_selection(yard, before, after):
     assert all(name in message for name in {*before, *after})
 
 
+def test_a_tilde_is_not_taken_for_a_folder(yard):
+    yard.job(step(chunk(ref("reader", "csvReader", file="in.csv"), ref("writer", "csvWriter", file="~/out.csv"))))
+    assert "does not mean a home folder" in yard.ctl("run", "job.xml", code=2).stderr
+
+
 def listed(body=""):
     reader = ref("reader", "listReader", items="#{systemProperties['items']}")
     return chunk(reader, processor(body), ref("writer", "logWriter"), item_count=1)

@@ -58,8 +58,11 @@ static char *lay_out(const char *file)
     g_auto(GStrv) parts = g_strsplit(file, "=", 2);
     g_autofree char *folder = g_path_get_dirname(parts[0]);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
-    g_assert_true(
-        g_file_set_contents_full(parts[0], parts[1] ? parts[1] : "", -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    static const char plugin[] = "\177ELF batch_plugin_v1";
+    bool is_plugin = g_str_has_suffix(parts[0], ".so");
+    const char *content = is_plugin ? plugin : parts[1] ? parts[1] : "";
+    g_assert_true(g_file_set_contents_full(parts[0], content, is_plugin ? (gssize)sizeof plugin : -1,
+                                           G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     return g_strdup(parts[0]);
 }
 

@@ -90,6 +90,11 @@ bool property_check(const char *ref, const BatchProperty *table, const GivenProp
         return fail(error, "batch.config",
                     "in the property \"%s\" of %s, %s is empty\nhint: Give it a value, or a default as in %s?:text;",
                     given->name, ref, given->gap, given->gap);
+    if (row->type == BATCH_PROPERTY_PATH && g_str_has_prefix(given->value, "~/"))
+        return fail(error, "batch.config",
+                    "in the property \"%s\" of %s, \"~\" does not mean a home folder\n"
+                    "hint: Write #{systemProperties['HOME']}/..., or ./~ for a folder of that name.",
+                    given->name, ref);
     if (!*given->value)
         return true;
     const char *wanted = NULL;
