@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from jobxml import chunk, classes, element, lua, processor, properties, ref, step
+from jobxml import auto_mapper, chunk, classes, element, lua, processor, properties, ref, step
 from yard import ROOT, wait_for
 
 PYTHON = f"{sys.executable} -S"
@@ -130,7 +130,7 @@ def test_a_command_dies_with_its_executor(yard):
     wait_for(lambda: not alive(pids), "the command's end")
 
 
-@pytest.mark.parametrize("program", ["cat", "sed s/q/y/ | grep .", f"{PYTHON} echo.py"])
+@pytest.mark.parametrize("program", ["cat", "sed s/q/y/ | grep .", "perl -pe 1", f"{PYTHON} echo.py"])
 def test_items_pass_through_a_program_that_never_flushes(yard, program):
     yard.write("echo.py", "import sys\nfor line in sys.stdin: print(line)")
     rows = "".join(f"9007199254740993,12345678901234567890.10,{'é' * 3000}{n}\n" for n in range(300))
@@ -249,6 +249,50 @@ def test_a_restarted_writer_does_not_wipe_out_what_it_wrote(yard):
     yard.write("mended", "")
     assert error_of(yard.run(code=1))[0] == "batch.command"
     assert yard.read("out") == '{"n":1}\n{"n":2}\n'
+
+
+def test_a_program_that_overwrites_its_file_is_not_run_again_while_that_is_there(yard):
+    fail = processor("assert(row.n < 3 or io.open('mended'))")
+    yard.job(step(chunk(numbers(yard, 3), fail, command("writer", "tee out"), item_count=2)))
+    run(yard, code=1)
+    yard.write("mended", "")
+    assert f'write over "{yard.dir}/out"' in error_of(yard.run(code=1))[1]
+    (yard.dir / "out").rename(yard.dir / "first")
+    yard.run()
+    assert (yard.read("first"), yard.read("out")) == ('{"n":1}\n{"n":2}\n', '{"n":3}\n')
+
+
+def test_a_writer_runs_on_through_a_rollback(yard):
+    flaky = processor("if row.n > 2 and seen ~= row.n then seen = row.n batch.raise('flaky', 'again') end")
+    rules = classes("retryable", "flaky")
+    yard.job(step(chunk(numbers(yard, 3), flaky, command("writer", "tac >out"), rules, item_count=2)))
+    assert run(yard)["steps"][0]["metrics"]["rollbackCount"] == 1
+    assert yard.read("out") == '{"n":3}\n{"n":2}\n{"n":1}\n'
+
+
+def test_a_restart_does_not_hide_that_a_writer_failed_at_its_end(yard):
+    yard.job(step(chunk(numbers(yard, 5), command("writer", "all=$(cat); test -e mended"), item_count=2)))
+    run(yard, code=1)
+    yard.write("mended", "")
+    assert "had been given all 5 items" in error_of(yard.run(code=1))[1]
+
+
+def test_partitions_may_add_to_one_file(yard):
+    yard.job(step(chunk(numbers(yard, 90000), command("writer", "cat >>out"), item_count=30000), auto_mapper(3)))
+    run(yard)
+    assert sorted(json.loads(line)["n"] for line in yard.read("out").split()) == list(range(1, 90001))
+
+
+def test_partitions_overwrite_only_files_of_their_own(yard):
+    yard.job(step(chunk(numbers(yard, 3000), command("writer", "cat >out")), auto_mapper(3)))
+    assert "exists" in run(yard, code=1)["error"]["message"]
+    shares = (properties({"n": n}, partition=n) for n in range(2))
+    plan = element("partition", element("plan", *shares, partitions=2))
+    reader = ref("reader", "listReader", items="#{partitionPlan['n']}")
+    yard.write("out1", "old")
+    yard.job(step(chunk(reader, command("writer", "cat >out#{partitionPlan['n']}")), plan))
+    run(yard)
+    assert (yard.read("out0"), yard.read("out1")) == ('"0"\n', '"1"\n')
 
 
 def test_a_writer_that_fails_on_an_item_gets_its_chunk_again(yard):

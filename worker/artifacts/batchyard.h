@@ -103,6 +103,9 @@ typedef struct {
 /* Returns how many spans there are. They are in chunk memory. */
 size_t batch_property_spans(BatchContext *ctx, const char *name, const BatchSpan **spans);
 
+/* Whether the property uses partitionPlan, and so may differ between partitions. */
+bool batch_property_varies(BatchContext *ctx, const char *name);
+
 /* The folder that holds the files which travelled with the job. */
 const char *batch_job_files(BatchContext *ctx);
 
@@ -378,13 +381,15 @@ typedef struct {
     BatchHandler methods[BATCH_METHOD_ROOM];
     /* Of a batchlet: running it again does no harm, so a lost worker need not fail its step. */
     bool repeatable;
-    /* Of a processor: called when a chunk's items are processed, before they are written. `last` says that the input
-     * has ended. An error ends the step, whatever the rules say. */
+    /* Of a processor or writer: called when a chunk's items are processed, before they are written. `last` says that
+     * the input has ended. An error ends the step, whatever the rules say. */
     bool (*settle)(void *self, BatchContext *ctx, bool last);
     /* With this, write_and_commit may answer BATCH_COMMITTED for a deferrable commit that is still under way. If that
      * fails, it declines until this is called, which waits, and gives the items of all chunks that are not committed.
      * The engine passes them to write, so none is processed twice. Claim and rollback drop them. */
     size_t (*take_back)(void *self, BatchContext *ctx, const BatchItem **items);
+    /* Of a built-in processor: it changes something outside the job, so a dry run leaves it out. */
+    bool has_effects;
 } BatchArtifact;
 
 /* A plugin defines this. It returns its artifacts, ending with NULL. */

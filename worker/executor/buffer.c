@@ -157,11 +157,14 @@ Outcome buffer_fill(Buffer *buffer, size_t wanted)
     return outcome;
 }
 
+static bool settle(Instance *instance, bool last)
+{
+    return !instance || !instance->artifact.settle || instance->artifact.settle(instance->self, instance, last);
+}
+
 Outcome buffer_settle(Buffer *buffer)
 {
-    Instance *processor = buffer->cast->processor;
-    if (!processor || !processor->artifact.settle ||
-        processor->artifact.settle(processor->self, processor, buffer->ended))
+    if (settle(buffer->cast->processor, buffer->ended) && settle(buffer->cast->writer, buffer->ended))
         return GO_ON;
     Fault *fault = raised_take();
     if (!session_is_interrupted(buffer->session, fault)) {

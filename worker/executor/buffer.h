@@ -27,7 +27,7 @@ void buffer_empty(Buffer *buffer);
 /* Reads up to that many more items, then processes them. */
 Outcome buffer_fill(Buffer *buffer, size_t wanted);
 
-/* Lets the processor vouch for what it has given. */
+/* Lets the processor vouch for what it has given, and tells the writer whether the chunk is the last. */
 Outcome buffer_settle(Buffer *buffer);
 
 /* Writes the items of earlier chunks that the writer had deferred and could not commit. They commit with this one.

@@ -180,6 +180,12 @@ size_t batch_property_spans(BatchContext *ctx, const char *name, const BatchSpan
     return count;
 }
 
+bool batch_property_varies(BatchContext *ctx, const char *name)
+{
+    const JslResolved *property = instance_property(ctx, name);
+    return property && property->per_partition;
+}
+
 const char *batch_job_files(BatchContext *ctx)
 {
     return ctx->session->files;

@@ -3,14 +3,13 @@
 #include "common/limits.h"
 #include "common/value.h"
 #include "worker/artifacts/catalog.h"
+#include "worker/artifacts/loader.h"
 #include "worker/executor/buffer.h"
 #include "worker/executor/plan.h"
 #include "worker/executor/tasks.h"
 
 enum { MOST_READS = 1000000, LONGEST_SEARCH = 10000, MOST_SKIPS_KEPT = 100, READS_PER_CHUNK = 1000 };
 #define MOST_BYTES_KEPT (64 * MEBIBYTE)
-
-static const char *const processors_with_effects[] = {"downloadProcessor", NULL};
 
 typedef struct {
     Session *session;
@@ -67,7 +66,8 @@ static void draw_outline(Outline *outline, const Search *search)
         trial->unseen_effects = true;
     }
     const char *processor = builtin_name(session, step->chunk->processor);
-    if (processor && g_strv_contains(processors_with_effects, processor)) {
+    BatchArtifact code;
+    if (processor && loader_find_builtin(processor, &code, NULL) && code.has_effects) {
         outline->chunk.processor = NULL;
         set_string(&trial->idle_processor, processor);
         trial->unseen_effects = true;

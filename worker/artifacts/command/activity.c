@@ -108,3 +108,30 @@ Activity activity_below(pid_t pid)
 {
     return activity_of_children(pid, pid, true);
 }
+
+/* Open files */
+
+static char *name_if_overwritten(pid_t pid, const char *fd)
+{
+    g_autofree char *info_name = g_strconcat("fdinfo/", fd, NULL), *link = g_strdup_printf("/proc/%d/fd/%s", pid, fd);
+    ProcFile info;
+    const char *flags = read_proc(pid, pid, info_name, &info) ? strstr(info.text, "flags:") : NULL;
+    bool overwrites = flags && (strtol(flags + strlen("flags:"), NULL, 8) & (O_ACCMODE | O_APPEND)) == O_WRONLY;
+    return overwrites && g_file_test(link, G_FILE_TEST_IS_REGULAR) ? g_file_read_link(link, NULL) : NULL;
+}
+
+char *activity_overwritten_file(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
+    g_autoptr(GDir) fds = g_dir_open(path, 0, NULL);
+    char *file = NULL;
+    for (const char *fd = NULL; !file && fds && (fd = g_dir_read_name(fds));)
+        if (strtol(fd, NULL, 10) > STDERR_FILENO)
+            file = name_if_overwritten(pid, fd);
+    ProcFile children;
+    read_proc(pid, pid, "children", &children);
+    char *at = children.text;
+    for (long child = 0; !file && (child = strtol(at, &at, 10)) > 0;)
+        file = activity_overwritten_file((pid_t)child);
+    return file;
+}

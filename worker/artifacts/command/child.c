@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -59,12 +60,14 @@ bool command_load(BatchContext *ctx, ShellScript *script)
 static bool spawn(Child *child, const ShellScript *script, int values, GError **error)
 {
     g_autofree char *text = g_strconcat(child->has_values ? READ_VALUES : "", script->text, NULL);
-    /* Where each answer is awaited, programs that use C's stdio, and Python, are told not to hold them back. */
+    /* Where each answer is awaited, programs that use C's stdio, Python and Perl are told not to hold them back. */
     bool converses = child->pipes == (CHILD_FED | CHILD_HEARD);
     const char *words[] = {"stdbuf", "-oL", "/bin/sh", "-c", "--", text, "sh", NULL};
     g_auto(GStrv) environment = g_get_environ();
-    if (converses)
+    if (converses) {
         environment = g_environ_setenv(environment, "PYTHONUNBUFFERED", "1", false);
+        environment = g_environ_setenv(environment, "PERL5OPT", "-M5;$|=1", false);
+    }
 
     Warden warden = {.executor = getpid(), .lets_finish = child->pipes == CHILD_FED};
     g_autoptr(GError) cause = NULL;
@@ -137,11 +140,23 @@ static void close_input(Child *child)
     child->input_fd = -1;
 }
 
+/* A pipe takes up to PIPE_BUF bytes whole or not at all. So a writer is never left with half a line, which its
+ * executor's death would make final, or which another partition's "cat >> out" would continue. */
+static size_t next_portion(const Child *child)
+{
+    const char *start = child->input->str + child->sent;
+    size_t left = child->input->len - child->sent;
+    if (left <= PIPE_BUF || child->pipes & CHILD_HEARD)
+        return left;
+    const char *end = memrchr(start, '\n', PIPE_BUF);
+    return (size_t)((end ? end : (const char *)memchr(start, '\n', left)) + 1 - start);
+}
+
 static void send_input(Child *child)
 {
     GString *input = child->input;
-    if (child->sent < input->len) {
-        ssize_t wrote = write(child->input_fd, input->str + child->sent, input->len - child->sent);
+    for (ssize_t wrote = 1; wrote > 0 && child->sent < input->len;) {
+        wrote = write(child->input_fd, input->str + child->sent, next_portion(child));
         child->input_refused = wrote < 0 && errno != EAGAIN && errno != EINTR;
         child->sent += (size_t)MAX(wrote, 0);
     }
@@ -243,6 +258,11 @@ bool child_wait(Child *child, GError **error)
 bool child_is_starved(const Child *child)
 {
     return child->warden && !unread(child) && activity_below(child->warden) == ACTIVITY_STARVED;
+}
+
+char *child_overwritten_file(const Child *child)
+{
+    return child->warden ? activity_overwritten_file(child->warden) : NULL;
 }
 
 static bool is_at_rest(const Child *child)

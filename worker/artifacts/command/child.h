@@ -41,6 +41,9 @@ bool child_is_starved(const Child *child);
  * child that stays busy for all of `patience` is not waited for again. */
 bool child_await_rest(Child *child, Millis patience, GError **error);
 
+/* A file that it has opened itself, in a way that a second run would write over; or NULL. */
+char *child_overwritten_file(const Child *child);
+
 /* Closes its stdin, once all that was appended has gone out. */
 void child_end_input(Child *child);
 

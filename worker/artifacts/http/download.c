@@ -11,7 +11,7 @@
 #include "worker/artifacts/http/client.h"
 #include "worker/artifacts/http/download_name.h"
 
-enum { FIRST_SUCCESS = 200, PARTIAL_CONTENT = 206 };
+enum { FIRST_SUCCESS = 200, NOT_READY = 202, PARTIAL_CONTENT = 206 };
 
 typedef struct {
     const char *directory;
@@ -51,7 +51,7 @@ static bool fetch_into(const Downloader *downloader, BatchContext *ctx, const ch
     int status = http_request(ctx, &request, error);
     if (!status)
         return false;
-    if (status < FIRST_SUCCESS || status >= PARTIAL_CONTENT)
+    if (status < FIRST_SUCCESS || status == NOT_READY || status >= PARTIAL_CONTENT)
         return http_fail_status(&request, status, error);
     return fsync(fd) == 0 || fail_errno(error, "cannot write \"%s\"", path);
 }
@@ -109,4 +109,5 @@ const BatchArtifact download_processor = {
     .create = create,
     .destroy = destroy,
     .processor = &(const BatchProcessor){.process = process},
+    .has_effects = true,
 };
