@@ -260,3 +260,10 @@ def test_a_field_of_that_very_name_wins_over_a_path_and_a_list_is_refused(yard):
     copy(yard, "", classes("skippable", "batch.data.value"), reader="jsonReader", columns="a.b")
     assert yard.run()["steps"][0]["metrics"]["readSkipCount"] == 1
     assert yard.read("out.csv") == "a.b\n1\n4\n"
+
+
+@pytest.mark.parametrize(("writer", "values"), [("csvWriter", {}), ("lineWriter", {"line_end": "NL"})])
+def test_ebcdics_own_line_end_does_not_divide_a_row(yard, writer, values):
+    target = ref("writer", writer, file="out", encoding="IBM037", **values)
+    yard.job(step(chunk(ref("reader", "listReader", items="a\x85b"), target)))
+    assert failure(yard)["class"] == "batch.data.value"

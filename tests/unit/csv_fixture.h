@@ -2,6 +2,7 @@
 #pragma once
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "common/error.h"
@@ -73,11 +74,24 @@ static inline void table_free(Table *table)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
+/* A reader asks it whether to stop. Nothing ever comes from its other end. */
+static inline Uplink *silent_uplink(void)
+{
+    static Uplink *uplink;
+    int ends[2];
+    if (!uplink) {
+        g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
+        uplink = uplink_start(ends[0]);
+    }
+    return uplink;
+}
+
 /* The properties are written name=value&name=value. */
 static inline Table *table_new(const char *properties, GError **error)
 {
     g_autoptr(Table) table = g_new0(Table, 1);
     table->session.report = &table->report;
+    table->session.uplink = silent_uplink();
     table->instance =
         (Instance){.session = &table->session, .artifact = *table_artifact, .properties = g_ptr_array_new()};
     g_autofree char *all = g_strconcat("file=in.csv&", properties, NULL);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "worker/artifacts/file/input_field.h"
 
 static bool refuse(const char *name, const char *value, const char *wanted, GError **error)
 {
@@ -42,13 +43,6 @@ static bool parse_comment(const char *text, CsvDialect *dialect, GError **error)
     return refuse("comment", text, "the start of a line, of at most 32 bytes", error);
 }
 
-static bool parse_decimal_separator(const char *text, CsvOptions *options, GError **error)
-{
-    options->decimal_separator = text[0];
-    return g_str_equal(text, ".") || g_str_equal(text, ",") ||
-           refuse("decimal-separator", text, "\".\" or \",\"", error);
-}
-
 bool csv_options_parse(BatchContext *ctx, CsvOptions *options, GError **error)
 {
     const char *columns = batch_property(ctx, "columns"), *delimiter = batch_property(ctx, "delimiter");
@@ -62,7 +56,7 @@ bool csv_options_parse(BatchContext *ctx, CsvOptions *options, GError **error)
     return parse_quote(batch_property(ctx, "quote"), &options->dialect, error) &&
            parse_delimiter(delimiter ? delimiter : ",", &options->dialect, error) &&
            (!comment || parse_comment(comment, &options->dialect, error)) &&
-           (!decimal_separator || parse_decimal_separator(decimal_separator, options, error)) &&
+           field_decimal_separator(decimal_separator, &options->decimal_separator, error) &&
            (!columns || columns_parse(columns, &options->columns, error));
 }
 

@@ -5,6 +5,9 @@
 
 enum { EBCDIC_NEXT_LINE = 0x15, EBCDIC_LINE_FEED = 0x25, EBCDIC_SPACE = 0x40 };
 
+/* U+0085, which is EBCDIC_NEXT_LINE, in UTF-8. */
+#define NEXT_LINE "\xC2\x85"
+
 /* Ctrl-Z, the same byte in every encoding that has it. */
 enum { DOS_END_OF_FILE = 0x1a };
 

@@ -2,6 +2,13 @@
 
 #include "common/error.h"
 
+bool field_decimal_separator(const char *given, char *separator, GError **error)
+{
+    *separator = (char)(given ? *given : '\0');
+    return !given || g_str_equal(given, ".") || g_str_equal(given, ",") ||
+           fail(error, "batch.config", "the property \"decimal-separator\" must be \".\" or \",\", not \"%s\"", given);
+}
+
 static bool has_digit(BatchBytes text)
 {
     for (size_t i = 0; i < text.size; i++)

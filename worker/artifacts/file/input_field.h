@@ -6,6 +6,9 @@
 #include "common/value_parse.h"
 #include "worker/artifacts/columns.h"
 
+/* Takes the property `decimal-separator`, which may be NULL, and then gives 0. Fails with batch.config. */
+bool field_decimal_separator(const char *given, char *separator, GError **error);
+
 /* Takes any spelling. An empty field is null. Fails with batch.data.value, naming the column. */
 bool field_parse(const Column *column, const Notation *notation, BatchBytes text, BatchValue *value, GError **error);
 

@@ -17,14 +17,11 @@ bool named_input_init(NamedInput *named, BatchContext *ctx)
 {
     const char *columns = batch_property(ctx, "columns"), *null = batch_property(ctx, "null");
     const char *separator = batch_property(ctx, "decimal-separator");
-    *named = (NamedInput){.ctx = ctx,
-                          .notation.decimal_separator = (char)(separator ? *separator : '\0'),
-                          .null = {null, null ? strlen(null) : 0},
-                          .matches = g_ptr_array_new_with_free_func(g_free)};
-    if (separator && !g_str_equal(separator, ".") && !g_str_equal(separator, ","))
-        return batch_fail(ctx, "batch.config", "the property \"decimal-separator\" must be \".\" or \",\"");
+    *named = (NamedInput){
+        .ctx = ctx, .null = {null, null ? strlen(null) : 0}, .matches = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GError) error = NULL;
-    if (columns && !columns_parse(columns, &named->columns, &error))
+    if (!field_decimal_separator(separator, &named->notation.decimal_separator, &error) ||
+        (columns && !columns_parse(columns, &named->columns, &error)))
         return builtin_fail(ctx, error);
     named->paths = g_new(NamedPath *, named->columns.count);
     for (size_t i = 0; i < named->columns.count; i++)

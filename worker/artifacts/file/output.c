@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "worker/artifacts/builtin.h"
+#include "worker/artifacts/file/encoding.h"
 #include "worker/artifacts/file/output_fields.h"
 #include "worker/artifacts/file/output_parcels.h"
 #include "worker/artifacts/file/output_publish.h"
@@ -36,7 +37,7 @@ const char *output_line_end(BatchContext *ctx)
 {
     static const struct {
         const char *name, *text;
-    } ends[] = {{"LF", "\n"}, {"CRLF", "\r\n"}, {"NL", "\xC2\x85"}};
+    } ends[] = {{"LF", "\n"}, {"CRLF", "\r\n"}, {"NL", NEXT_LINE}};
     const char *name = batch_property(ctx, "line-end");
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
         if (g_ascii_strcasecmp(name, ends[i].name) == 0) {
@@ -150,11 +151,20 @@ static bool has_records(const StagedOutput *output)
     return segment_writer_has_file(&output->segment) || output->position.segments->len > 0;
 }
 
+/* A format neither quotes nor refuses that character, unless its own lines end with it. */
+static bool check_next_line(const OutputFormat *format, const GString *text, size_t start, GError **error)
+{
+    return format->encodes_itself || g_strcmp0(format->line_end, NEXT_LINE) == 0 ||
+           !memmem(text->str + start, text->len - start, NEXT_LINE, strlen(NEXT_LINE)) ||
+           fail(error, "batch.data.value", "the text holds U+0085, which ends a line in EBCDIC");
+}
+
 static inline bool append_record(StagedOutput *output, const BatchValue *item, GError **error)
 {
     OutputFrame *frame = &output->frame;
     size_t start = output->chunk->len;
     return frame->format.record(frame->format.self, output->position.fields, item, output->chunk, error) &&
+           (!frame->encoder.ebcdic || check_next_line(&frame->format, output->chunk, start, error)) &&
            output_frame_encode(frame, output->chunk, start, error) &&
            (!frame->trailer ||
             trailer_count(frame->trailer, frame->format.written ? frame->format.written : item, &output->tally, error));

@@ -2,6 +2,7 @@
 #include "worker/artifacts/file/reader.h"
 
 #include "worker/artifacts/builtin.h"
+#include "worker/artifacts/file/input_field.h"
 #include "worker/artifacts/fixed/context.h"
 #include "worker/artifacts/fixed/fields.h"
 #include "worker/artifacts/fixed/records.h"
@@ -122,10 +123,9 @@ static bool configure(FixedFormat *format, BatchContext *ctx)
     if (has_packed_lines(layouts) && batch_property_count(ctx, "skip-last-lines", 0) > 0)
         return batch_fail(ctx, "batch.config",
                           "skip-last-lines cannot tell line ends from packed digits\nhint: Give those lines a layout.");
-    const char *separator = batch_property(ctx, "decimal-separator");
-    if (separator && !g_str_equal(separator, ".") && !g_str_equal(separator, ","))
-        return batch_fail(ctx, "batch.config", "the decimal-separator must be \".\" or \",\", not \"%s\"", separator);
-    rules->notation.decimal_separator = (char)(separator ? *separator : '\0');
+    g_autoptr(GError) error = NULL;
+    if (!field_decimal_separator(batch_property(ctx, "decimal-separator"), &rules->notation.decimal_separator, &error))
+        return builtin_fail(ctx, error);
     rules->null = text_property(ctx, "null");
     rules->trim = batch_property_bool(ctx, "trim");
     rules->pad_short_lines = batch_property_bool(ctx, "pad-short-lines");

@@ -2,6 +2,7 @@
 #include "common/value_text.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
+#include "worker/artifacts/file/encoding.h"
 #include "worker/artifacts/file/output.h"
 #include "worker/artifacts/file/output_text.h"
 
@@ -14,6 +15,12 @@ static void end_line(const LineFormat *format, GString *text)
 {
     for (const char *at = format->line_end; *at; at++)
         g_string_append_c(text, *at);
+}
+
+static bool has_line_end(const LineFormat *format, const char *text, size_t size)
+{
+    return memchr(text, '\n', size) || memchr(text, '\r', size) ||
+           (*format->line_end == *NEXT_LINE && memmem(text, size, NEXT_LINE, strlen(NEXT_LINE)));
 }
 
 /* Gives each line from `start` on the file's own line end. */
@@ -40,7 +47,7 @@ static bool append_line(void *self, const BatchSchema *fields, const BatchValue 
     size_t size = text->len - start;
     if (!text_is_ascii(line, size) && !text_is_utf8(line, size))
         return fail(error, "batch.data.value", "the text is not UTF-8");
-    if (memchr(line, '\n', size) || memchr(line, '\r', size)) {
+    if (has_line_end(format, line, size)) {
         if (!format->multi_line)
             return fail(error, "batch.data.value",
                         "the text holds a line end, and would be read as several items\nhint: If an item may take "
