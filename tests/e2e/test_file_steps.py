@@ -136,6 +136,32 @@ def test_move_loses_nothing_unasked(yard):
     assert contents(yard.dir / "d") == {"b": "1", "link": Path("a")}
 
 
+def test_move_what_a_glob_matches_and_again(yard):
+    fill(yard.dir / "in", {"a.csv": "1", "b.txt": "2", "n/x.csv": "3", "s/x.csv": "4", "done/old.csv": "5"})
+    act(yard, "move", source="in/*/*.csv", to="in/done", times=2)
+    act(yard, "move", source="in/*.csv", to="in/done", times=2)
+    assert contents(yard.dir / "in/done") == {"a.csv": "1", "n/x.csv": "3", "s/x.csv": "4", "old.csv": "5"}
+    act(yard, "move", source="in/*", to="in/done/rest")
+    assert (os.listdir(yard.dir / "in"), yard.read("in/done/rest/b.txt")) == (["done"], "2")
+    assert "does not exist" in refusal(yard, "move", "name=*", source="in/#{jobParameters['name']}", to="out/")
+
+
+def test_move_by_glob_to_another_file_system(yard, elsewhere):
+    fill(yard.dir / "d", {"a.csv": "1", "b.csv": "2"})
+    act(yard, "move", source="d/*.csv", to=elsewhere / "e", times=2)
+    assert (contents(elsewhere / "e"), os.listdir(yard.dir / "d")) == ({"a.csv": "1", "b.csv": "2"}, [])
+
+
+def test_zip_and_unzip_by_glob(yard):
+    fill(yard.dir / "d", {"a.csv": "1", "a.txt": "2", "all/b": "3", "also": None, "z": "4"})
+    act(yard, "zip", source="d/a*", to="d/a.zip", times=2)
+    act(yard, "unzip", source="d/*.zip", to="e")
+    assert contents(yard.dir / "e") == {"a.csv": "1", "a.txt": "2", "all/b": "3", "also": None}
+    assert "nothing matches" in refusal(yard, "zip", source="d/*.xml", to="x.zip")
+    assert "matches 3 archives" in refusal(yard, "unzip", source="d/a.*", to="e")
+    assert "another format's name" in refusal(yard, "zip", source="d", to="d.tar.gz")
+
+
 def test_move_to_another_file_system(yard, elsewhere):
     fill(yard.dir / "d", SAMPLE)
     os.utime(yard.dir / "d/a.txt", (LONG_AGO, LONG_AGO))

@@ -1,7 +1,9 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "common/collections.h"
 #include "common/path.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
@@ -9,12 +11,17 @@
 #include "worker/artifacts/folder/crossing.h"
 #include "worker/artifacts/folder/disk.h"
 #include "worker/artifacts/folder/guard.h"
+#include "worker/artifacts/folder/pattern.h"
+#include "worker/artifacts/folder/tree.h"
+
+#define NOTE_FLAGS (G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE)
 
 typedef struct {
     BatchContext *ctx;
     const char *from;
     const char *to;     /* as given */
     const char *inside; /* the name that `from` would have in the folder `to` */
+    const char *note;   /* for a glob: a file to keep `from` in, since it matches no more once it is put aside */
 } Move;
 
 /* Names one way of moving, so that a try can tell which way an earlier one took. */
@@ -35,12 +42,11 @@ static bool could_have_become(const char *from, const char *folder)
 static bool accept_as_done(const Move *move, GError **error)
 {
     const char *found = disk_has(move->inside) ? move->inside : NULL;
-    if (!found && disk_has(move->to) && !g_str_has_suffix(move->to, "/") && !strpbrk(move->from, "*?") &&
+    if (!found && disk_has(move->to) && !g_str_has_suffix(move->to, "/") &&
         (!g_file_test(move->to, G_FILE_TEST_IS_DIR) || could_have_become(move->from, move->to)))
         found = move->to;
     if (!found)
-        return fail(error, "batch.io", "cannot move \"%s\": it does not exist%s", move->from,
-                    strpbrk(move->from, "*?") ? "\nhint: moveBatchlet takes one name, and no glob." : "");
+        return fail(error, "batch.io", "cannot move \"%s\": it does not exist", move->from);
     batch_log(move->ctx, "\"%s\" is gone and \"%s\" is there, so it counts as moved", move->from, found);
     return true;
 }
@@ -77,8 +83,11 @@ static bool move_to(const Move *move, const char *destination, GError **error)
         return false;
     if (rename(move->from, destination) == 0 && folder_sync(folder))
         return true;
-    return errno == EXDEV ? crossing_move(move->ctx, move->from, destination, key, error)
-                          : fail_errno(error, "cannot move \"%s\" to \"%s\"", move->from, destination);
+    if (errno != EXDEV)
+        return fail_errno(error, "cannot move \"%s\" to \"%s\"", move->from, destination);
+    if (move->note && !g_file_set_contents_full(move->note, move->from, -1, NOTE_FLAGS, 0666, NULL))
+        return fail_errno(error, "cannot write in \"%s\"", move->to);
+    return crossing_move(move->ctx, move->from, destination, key, error);
 }
 
 static bool finish_earlier(const Move *move, const char *destination, GError **error)
@@ -99,13 +108,55 @@ static bool perform(const Move *move, GError **error)
     return move_to(move, into ? move->inside : move->to, error);
 }
 
+/* In this `glob`, `from` is the pattern. */
+static bool move_match(const Move *glob, const char *match, GError **error)
+{
+    g_autofree char *inside = g_build_filename(glob->to, pattern_relative(glob->from, match), NULL);
+    g_autofree char *launched = g_get_current_dir();
+    Move move = {glob->ctx, match, glob->to, inside, glob->note};
+    return guard_check(match, launched, "move", error) && finish_earlier(&move, inside, error) &&
+           (!disk_has(match) || move_to(&move, inside, error));
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    g_autofree char *inner = g_canonicalize_filename(path, NULL), *outer = g_canonicalize_filename(folder, NULL);
+    return g_str_has_prefix(inner, outer) && strchr("/", inner[strlen(outer)]);
+}
+
+static bool move_matches(Move glob, GError **error)
+{
+    g_autofree char *key = key_of(&glob, glob.to), *note = disk_hidden_path(glob.to, key, "moving"), *cut_off = NULL;
+    glob.note = note;
+    g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
+    if ((g_file_get_contents(note, &cut_off, NULL, NULL) && !move_match(&glob, cut_off, error)) ||
+        !pattern_add_matches(glob.from, "move", matches, error))
+        return false;
+    size_t count = 0;
+    FOR_EACH (const char, match, matches) {
+        /* The glob may also match the folder that all goes to, or what is in it already. */
+        if (is_within(glob.to, match) || (is_within(match, glob.to) && !is_within(glob.from, glob.to)))
+            continue;
+        if (!heed_stop(glob.ctx, error) || !move_match(&glob, match, error))
+            return false;
+        count++;
+    }
+    unlink(note);
+    batch_log(glob.ctx, "moved to \"%s\": %zu", glob.to, count);
+    return true;
+}
+
 static bool process(void *self, BatchContext *ctx, BatchCall *call)
 {
     const char *to = batch_property(ctx, "to");
     g_autofree char *from = guard_trim(batch_property(ctx, "from")), *name = g_path_get_basename(from);
     g_autofree char *inside = g_build_filename(to, name, NULL);
     g_autoptr(GError) error = NULL;
-    return perform(&(Move){ctx, from, to, inside}, &error) || builtin_fail(ctx, error);
+    /* Brackets alone make no glob here, or "March [final].csv" would become one when it is gone. */
+    g_autofree char *pattern = strpbrk(from, "*?") ? pattern_of(ctx, "from") : NULL;
+    bool moved = pattern ? move_matches((Move){.ctx = ctx, .from = pattern, .to = to}, &error)
+                         : perform(&(Move){.ctx = ctx, .from = from, .to = to, .inside = inside}, &error);
+    return moved || builtin_fail(ctx, error);
 }
 
 const BatchArtifact move_batchlet = {

@@ -13,7 +13,7 @@ const BatchProperty remove_batchlet_properties[] = {
 };
 
 const BatchProperty move_batchlet_properties[] = {
-    {"from", BATCH_PROPERTY_PATH, true, NULL, "The file, link or folder to move."},
+    {"from", BATCH_PROPERTY_PATH, true, NULL, "The file, link or folder to move, or a glob with * or ? in it."},
     {"to", BATCH_PROPERTY_PATH, true, NULL,
      "Its new name; or a folder to put it in, which exists or ends with a slash."},
     {"overwrite", BATCH_PROPERTY_BOOL, false, "true",
@@ -22,13 +22,14 @@ const BatchProperty move_batchlet_properties[] = {
 };
 
 const BatchProperty zip_batchlet_properties[] = {
-    {"from", BATCH_PROPERTY_PATH, true, NULL, "A file, or a folder. Names in the archive are relative to the folder."},
+    {"from", BATCH_PROPERTY_PATH, true, NULL,
+     "A file, a folder, or a glob. Names in the archive are relative to the folder."},
     {"to", BATCH_PROPERTY_PATH, true, NULL, "The archive, which appears or is replaced when it is whole."},
     {0},
 };
 
 const BatchProperty unzip_batchlet_properties[] = {
-    {"from", BATCH_PROPERTY_PATH, true, NULL, "The zip archive."},
+    {"from", BATCH_PROPERTY_PATH, true, NULL, "The zip archive, or a glob that matches just one."},
     {"to", BATCH_PROPERTY_PATH, true, NULL, "The folder to unpack it in. Files of the same names are replaced."},
     {"max-size", BATCH_PROPERTY_COUNT, false, NULL,
      "The most bytes to unpack. By default 1 GiB, or 200 times the archive's size if that is more."},

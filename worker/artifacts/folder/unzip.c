@@ -10,6 +10,7 @@
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/file/output_path.h"
 #include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/folder/pattern.h"
 #include "worker/artifacts/folder/scratch.h"
 #include "worker/artifacts/folder/tree.h"
 #include "worker/artifacts/folder/zip_entries.h"
@@ -134,9 +135,8 @@ static int64_t default_limit(const char *archive)
     return stat(archive, &status) == 0 ? MAX(ALWAYS_ALLOWED_SIZE, ALLOWED_RATIO * status.st_size) : 0;
 }
 
-static bool process(void *self, BatchContext *ctx, BatchCall *call)
+static bool unzip(BatchContext *ctx, const char *from)
 {
-    const char *from = batch_property(ctx, "from");
     g_autofree char *archive = path_resolve(from, NULL), *folder = path_resolve(batch_property(ctx, "to"), NULL);
     g_autofree char *stage = scratch_claim(ctx, folder);
     g_autofree char *block = g_malloc(DISK_BLOCK_SIZE);
@@ -150,6 +150,21 @@ static bool process(void *self, BatchContext *ctx, BatchCall *call)
     bool unpacked = unpack(&unpacking, &error);
     tree_remove_all(stage, NULL);
     return unpacked || batch_fail(ctx, error_class(error), "cannot unpack \"%s\": %s", from, error->message);
+}
+
+static bool process(void *self, BatchContext *ctx, BatchCall *call)
+{
+    g_autofree char *pattern = pattern_of(ctx, "from");
+    if (!pattern)
+        return unzip(ctx, batch_property(ctx, "from"));
+    g_autoptr(GPtrArray) archives = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) error = NULL;
+    if (!pattern_require_matches(pattern, "unpack", archives, &error))
+        return builtin_fail(ctx, error);
+    /* One archive's file would replace another's of the same name, and nobody would know. */
+    return archives->len == 1 ? unzip(ctx, archives->pdata[0])
+                              : batch_fail(ctx, "batch.io", "\"%s\" matches %u archives, and may match only one",
+                                           pattern, archives->len);
 }
 
 const BatchArtifact unzip_batchlet = {

@@ -8,13 +8,15 @@
 #include "worker/artifacts/file/output_path.h"
 #include "worker/artifacts/folder/disk.h"
 #include "worker/artifacts/folder/libarchive.h"
+#include "worker/artifacts/folder/pattern.h"
 #include "worker/artifacts/folder/tree.h"
 
 typedef struct {
     BatchContext *ctx;
     const OutputPath *output;
     const char *temporary;
-    const char *own_name; /* for `from`, if that is a file */
+    const char *own_name; /* of what is being walked */
+    bool keeps_folder;    /* in the names of what is in it */
     Archive *archive;
     char *block;
 } Packing;
@@ -47,12 +49,13 @@ static bool pack_entry(const TreeEntry *entry, void *data, GError **error)
     const Packing *packing = data;
     mode_t mode = entry->status.st_mode;
     /* A folder with anything in it is implied by those names. */
-    if ((S_ISDIR(mode) && (!entry->empty || !*entry->relative)) || g_str_equal(entry->path, packing->temporary) ||
-        g_str_equal(entry->path, packing->output->real))
+    bool implied = S_ISDIR(mode) && (!entry->empty || (!*entry->relative && !packing->keeps_folder));
+    if (implied || g_str_equal(entry->path, packing->temporary) || g_str_equal(entry->path, packing->output->real))
         return true;
     if (!S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
         return fail(error, "batch.io", "cannot pack \"%s\": it is no file, folder or link", entry->path);
-    const char *name = *entry->relative ? entry->relative : packing->own_name;
+    bool named = packing->keeps_folder || !*entry->relative;
+    g_autofree char *name = g_build_filename(named ? packing->own_name : "", entry->relative, NULL);
     if (!g_utf8_validate(name, -1, NULL)) {
         g_autofree char *shown = g_filename_display_name(entry->path);
         return fail(error, "batch.io", "cannot pack \"%s\": its name is not UTF-8", shown);
@@ -69,7 +72,18 @@ static bool pack_entry(const TreeEntry *entry, void *data, GError **error)
     return !S_ISREG(mode) || pack_bytes(packing, entry, error);
 }
 
-static bool pack(Packing packing, const char *from, int fd, GError **error)
+static bool pack_source(Packing packing, const char *pattern, const char *source, GError **error)
+{
+    g_autofree char *real = path_resolve(source, NULL), *name = g_path_get_basename(source);
+    g_autofree char *folder = g_path_get_dirname(source), *parent = path_resolve(folder, NULL);
+    g_autofree char *unfollowed = g_build_filename(parent, name, NULL);
+    packing.own_name = pattern ? pattern_relative(pattern, source) : name;
+    packing.keeps_folder = pattern != NULL;
+    TreeWalk walk = {.leave = pack_entry, .data = &packing, .ctx = packing.ctx};
+    return tree_walk(pattern ? unfollowed : real, &walk, error);
+}
+
+static bool pack(Packing packing, const char *pattern, const GPtrArray *sources, int fd, GError **error)
 {
     g_autoptr(Archive) archive = packing.archive = libarchive.write_new();
     g_autofree char *block = packing.block = g_malloc(DISK_BLOCK_SIZE);
@@ -77,8 +91,10 @@ static bool pack(Packing packing, const char *from, int fd, GError **error)
         libarchive.write_set_options(archive, "zip:hdrcharset=UTF-8") != ARCHIVE_OK ||
         libarchive.write_open_fd(archive, fd) != ARCHIVE_OK)
         return fail_to_write(&packing, error);
-    return tree_walk(from, &(TreeWalk){.leave = pack_entry, .data = &packing, .ctx = packing.ctx}, error) &&
-           (libarchive.write_close(archive) == ARCHIVE_OK || fail_to_write(&packing, error));
+    FOR_EACH (const char, source, sources)
+        if (!pack_source(packing, pattern, source, error))
+            return false;
+    return libarchive.write_close(archive) == ARCHIVE_OK || fail_to_write(&packing, error);
 }
 
 /* A lost attempt that wakes then finds nothing to rename. */
@@ -92,22 +108,42 @@ static bool remove_leftovers(const OutputPath *output, GError **error)
     return true;
 }
 
-static bool make_archive(BatchContext *ctx, const char *given, const OutputPath *output, GError **error)
+static bool check_name(const char *name, GError **error)
 {
-    g_autofree char *from = path_resolve(given, NULL), *name = g_path_get_basename(given);
+    return !g_regex_match_simple("\\.(tar|tgz|gz|zst|bz2|xz|7z|rar)$", name, G_REGEX_CASELESS, 0) ||
+           fail(error, "batch.config",
+                "\"%s\" would be a zip archive under another format's name\nhint: End the name with .zip, or run "
+                "that format's program with commandBatchlet.",
+                name);
+}
+
+static bool add_named_source(const char *given, const OutputPath *output, GPtrArray *sources, GError **error)
+{
+    g_autofree char *from = path_resolve(given, NULL);
     if (!disk_has(from))
         return fail_errno(error, "cannot pack \"%s\"", given);
     if (g_str_equal(from, output->real))
         return fail(error, "batch.config", "\"from\" and \"to\" are the same file, \"%s\"", from);
-    if (!libarchive_load(error) || !output_path_prepare(output, error) || !remove_leftovers(output, error))
+    g_ptr_array_add(sources, g_strdup(given));
+    return true;
+}
+
+static bool make_archive(BatchContext *ctx, const OutputPath *output, GError **error)
+{
+    g_autofree char *pattern = pattern_of(ctx, "from");
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    bool found = pattern ? pattern_require_matches(pattern, "pack", sources, error)
+                         : add_named_source(batch_property(ctx, "from"), output, sources, error);
+    if (!found || !check_name(output->given, error) || !libarchive_load(error) || !output_path_prepare(output, error) ||
+        !remove_leftovers(output, error))
         return false;
 
     g_autofree char *temporary = output_path_temporary(output, batch_attempt(ctx)->id);
     g_auto(DiskFile) fd = output_path_create(output, temporary);
     if (fd < 0)
         return output_path_fail(output, error);
-    Packing packing = {.ctx = ctx, .output = output, .temporary = temporary, .own_name = name};
-    bool made = pack(packing, from, fd, error) &&
+    Packing packing = {.ctx = ctx, .output = output, .temporary = temporary};
+    bool made = pack(packing, pattern, sources, fd, error) &&
                 ((output_path_inherit(output, fd) && fsync(fd) == 0) || output_path_fail(output, error)) &&
                 disk_rename(temporary, output->real, error);
     if (!made)
@@ -120,7 +156,7 @@ static bool process(void *self, BatchContext *ctx, BatchCall *call)
     OutputPath output;
     output_path_init(&output, batch_property(ctx, "to"), batch_attempt(ctx)->step_key);
     g_autoptr(GError) error = NULL;
-    bool made = make_archive(ctx, batch_property(ctx, "from"), &output, &error);
+    bool made = make_archive(ctx, &output, &error);
     output_path_clear(&output);
     return made || builtin_fail(ctx, error);
 }
