@@ -182,6 +182,7 @@ def test_a_script_is_refused_what_would_break_the_request(yard, origin):
         "batch.http(url, {timeot = 1})": "batch.script",
         "batch.http(url, {timeout = '1s'})": "batch.script",
         "batch.http(url, {timeout = 0})": "batch.script",
+        "batch.http(url, {retries = -1})": "batch.script",
         "batch.http('')": "batch.http",
         "batch.json.decode('{')": "batch.data.parse",
     }
@@ -197,3 +198,27 @@ def test_a_flaky_service_is_called_again_for_just_the_row_that_failed(yard, orig
     yard.job(step(chunk(ref("reader", "listReader", items="1\n2\n3"), call, COLLECT, rules)))
     assert got(yard, yard.run("--new")) == ["/1", "/2", "/3"]
     assert origin.paths() == ["/1", "/2", "/2", "/2", "/3"]
+
+
+def test_a_call_has_retries_of_its_own_for_what_may_pass(yard, origin):
+    origin.plans = {"/a": [answer(503, b"busy"), cut_off], "/b": [answer(500)] * 2, "/c": [answer(404)]}
+    assert "/a" in script_log(yard, f"print(batch.http('{origin.url}/a', {{retries = 2}}).body)")
+    assert script_log(yard, f"batch.http('{origin.url}/b', {{retries = 1}})", 1)["class"] == "batch.transient.http"
+    assert script_log(yard, f"batch.http('{origin.url}/c', {{retries = 1}})", 1)["class"] == "batch.http"
+    assert origin.paths() == ["/a"] * 3 + ["/b"] * 2 + ["/c"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [
+        (answer(400, b'{"error":\n"no zip code"}\n'), 'status 400: {"error": "no zip code"}'),
+        (answer(401, b"sesame-1234 has expired"), "status 401"),
+        (answer(401, b"bad key: open/sesame"), "status 401"),
+        (answer(400, b"<html>"), "status 400"),
+        (answer(301, Location="/new?key=1"), "/new, where only a GET with no headers follows."),
+    ],
+)
+def test_an_error_gives_the_reason_of_the_service_but_not_the_key(yard, origin, reply, ending):
+    origin.plans["/f?key=open%2Fsesame"] = [reply]
+    call = f"batch.http('{origin.url}/f?key=open%2Fsesame', {{headers = {{Authorization = 'Bearer sesame-1234'}}}})"
+    assert script_log(yard, call, 1)["message"].endswith(ending)

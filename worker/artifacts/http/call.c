@@ -8,6 +8,7 @@
 #include "worker/artifacts/http/client.h"
 
 enum { FIRST_SUCCESS = 200, FIRST_REDIRECT = 300 };
+enum { FIRST_WAIT = 100, LONGEST_WAIT = 30 * 1000 };
 
 typedef struct {
     BatchContext *ctx;
@@ -78,6 +79,29 @@ static const char *const *strings_of(BatchContext *ctx, const BatchValue *list)
     return list->length ? strings : NULL;
 }
 
+/* Returns a status that is allowed, or else 0. */
+static int ask(BatchContext *ctx, const HttpRequest *request, const BatchValue *allowed, GError **error)
+{
+    GString *received = g_string_truncate(request->data, 0);
+    int status = http_request(ctx, request, error);
+    return !status || is_allowed(allowed, status) || http_fail_status(request, status, received, error) ? status : 0;
+}
+
+static int ask_patiently(BatchContext *ctx, const HttpRequest *request, const BatchValue *options, GError **error)
+{
+    Millis wait = FIRST_WAIT;
+    for (int64_t left = batch_lookup(options, "retries")->as.integer;; left--) {
+        int status = ask(ctx, request, batch_lookup(options, "allow"), error);
+        if (status || !left || !g_str_has_prefix(error_class(*error), "batch.transient."))
+            return status;
+        batch_log(ctx, "retrying: %s (%s)", (*error)->message, error_class(*error));
+        g_clear_error(error);
+        if (!http_pause(ctx, request, (double)wait / 1e3, error))
+            return 0;
+        wait = MIN(2 * wait, LONGEST_WAIT);
+    }
+}
+
 bool http_call(BatchContext *ctx, const BatchValue *options, BatchValue *answer)
 {
     g_autoptr(GString) received = g_string_new(NULL);
@@ -91,10 +115,8 @@ bool http_call(BatchContext *ctx, const BatchValue *options, BatchValue *answer)
                            .receive = receive,
                            .data = received};
     g_autoptr(GError) error = NULL;
-    int status = http_request(ctx, &request, &error);
-    if (status && !is_allowed(batch_lookup(options, "allow"), status))
-        http_fail_status(&request, status, &error);
-    if (error)
+    int status = ask_patiently(ctx, &request, options, &error);
+    if (!status)
         return builtin_fail(ctx, error);
     *answer = describe_answer(ctx, status, received);
     return true;

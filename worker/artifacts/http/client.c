@@ -11,6 +11,8 @@ enum {
     MOST_REDIRECTS = 10,
     LONGEST_RETRY_AFTER_SECONDS = 300,
     LEAST_PROGRESS = 1024,
+    LONGEST_REASON = 500,
+    SHORTEST_KEY = 8,
     TICK = 50,
     STOP_GRACE = 2000,
     TOO_MANY_REQUESTS = 429,
@@ -54,10 +56,56 @@ static bool is_transient(long status)
     return status == TOO_MANY_REQUESTS || status >= FIRST_SERVER_ERROR;
 }
 
-bool http_fail_status(const HttpRequest *request, int status, GError **error)
+static bool repeats(const GString *body, const char *key)
 {
-    g_autofree char *cause = g_strdup_printf("the server answered with status %d", status);
-    return fail_request(request, error, is_transient(status) ? "batch.transient.http" : "batch.http", cause);
+    return key && strlen(key) >= SHORTEST_KEY && strstr(body->str, key);
+}
+
+/* A key stands at the end of a header, or is a value in the query. */
+static bool echoes_a_key(const HttpRequest *request, const GString *body)
+{
+    for (const char *const *header = request->headers; header && *header; header++)
+        if (strchr(*header, ' ') && repeats(body, strrchr(*header, ' ') + 1))
+            return true;
+    g_auto(GStrv) parts = g_strsplit_set(request->url + strcspn(request->url, "?"), "?&#", -1);
+    for (char **part = parts; *part; part++) {
+        const char *value = strchr(*part, '=') ? strchr(*part, '=') + 1 : *part;
+        g_autofree char *plain = g_uri_unescape_string(value, NULL);
+        if (repeats(body, value) || repeats(body, plain))
+            return true;
+    }
+    return false;
+}
+
+/* A service says in the body why it refused. A web page's first words say nothing. */
+static void append_reason(GString *cause, const HttpRequest *request, const GString *body)
+{
+    if (body->len > LONGEST_REASON || !g_utf8_validate_len(body->str, body->len, NULL) || echoes_a_key(request, body))
+        return;
+    g_autofree char *reason = g_strstrip(g_strdelimit(g_strdup(body->str), "\t\r\n", ' '));
+    if (*reason && *reason != '<')
+        g_string_append_printf(cause, ": %s", reason);
+}
+
+bool http_fail_status(const HttpRequest *request, int status, const GString *body, GError **error)
+{
+    g_autoptr(GString) cause = g_string_new(NULL);
+    g_string_printf(cause, "the server answered with status %d", status);
+    if (body)
+        append_reason(cause, request, body);
+    const char *location = NULL;
+    curl.easy_getinfo(client.easy, CURLINFO_REDIRECT_URL, &location);
+    if (location) {
+        g_autofree char *shown = mask_text(location, NULL);
+        g_string_append_printf(cause, "\nhint: It redirects to %.*s, where only a GET with no headers follows.",
+                               (int)strcspn(shown, "?#"), shown);
+    }
+    return fail_request(request, error, is_transient(status) ? "batch.transient.http" : "batch.http", cause->str);
+}
+
+bool http_pause(BatchContext *ctx, const HttpRequest *request, double seconds, GError **error)
+{
+    return batch_sleep(ctx, seconds) || fail_request(request, error, BATCH_INTERRUPTED, "the step is stopping");
 }
 
 /* Retry-After */
@@ -85,7 +133,7 @@ static bool await_turn(BatchContext *ctx, const HttpRequest *request, GError **e
     if (seconds <= 0)
         return true;
     batch_log(ctx, "waiting %.1f s, as the server's Retry-After asks", seconds);
-    return batch_sleep(ctx, seconds) || fail_request(request, error, BATCH_INTERRUPTED, "the step is stopping");
+    return http_pause(ctx, request, seconds, error);
 }
 
 /* A transfer */

@@ -18,8 +18,11 @@ typedef struct {
  * URL asked. Only a GET or HEAD with no headers follows redirects, so that a key cannot reach another host. */
 int http_request(BatchContext *ctx, const HttpRequest *request, GError **error);
 
-/* Raises what that status means, as a failure of the request. Always returns false. */
-bool http_fail_status(const HttpRequest *request, int status, GError **error);
+/* Raises what that status means, as a failure of the request. `body` may be NULL. Always returns false. */
+bool http_fail_status(const HttpRequest *request, int status, const GString *body, GError **error);
+
+/* Waits before the request is made, or made again. Fails if the step is stopping. */
+bool http_pause(BatchContext *ctx, const HttpRequest *request, double seconds, GError **error);
 
 /* Gives each header of the last answer, in order. */
 void http_each_header(void (*take)(void *data, const char *name, const char *value), void *data);

@@ -52,7 +52,7 @@ static bool fetch_into(const Downloader *downloader, BatchContext *ctx, const ch
     if (!status)
         return false;
     if (status < FIRST_SUCCESS || status == NOT_READY || status >= PARTIAL_CONTENT)
-        return http_fail_status(&request, status, error);
+        return http_fail_status(&request, status, NULL, error);
     return fsync(fd) == 0 || fail_errno(error, "cannot write \"%s\"", path);
 }
 

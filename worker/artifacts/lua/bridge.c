@@ -14,6 +14,15 @@ bool script_parse(BatchType type, const char *text, size_t size, BatchValue *val
     return batch_parse(script_call.ctx, type, (BatchBytes){text, size}, value);
 }
 
+bool script_try_parse(BatchType type, const char *text, size_t size, BatchValue *value)
+{
+    const char *error_class = NULL, *message = NULL;
+    if (script_parse(type, text, size, value))
+        return true;
+    batch_catch(script_call.ctx, &error_class, &message);
+    return false;
+}
+
 bool script_days(int year, int month, int day, int64_t *days)
 {
     return calendar_days((CivilDate){year, month, day}, days);

@@ -24,6 +24,7 @@ bool script_fetch(BatchContext *ctx, BatchField field, BatchValue *value);
 
 /* Compiled Lua cannot pass a struct by value, so these take the parts. */
 bool script_parse(BatchType type, const char *text, size_t size, BatchValue *value);
+bool script_try_parse(BatchType type, const char *text, size_t size, BatchValue *value); /* raises nothing */
 bool script_days(int year, int month, int day, int64_t *days);
 
 /* Formats as strftime does, in UTC. The caller frees the text with g_free(). NULL if the format is bad. */

@@ -178,7 +178,13 @@ function meta.__sub(a, b)
   return micros / (in_days and DAY or SECOND)
 end
 
+local function equals_text(d, text)
+  return #text > 0 and C.script_try_parse(d._type, text, #text, scratch) and micros_between(d, date.read(scratch)) == 0
+end
+
 function meta.__eq(a, b)
+  if type(b) == "string" then return (equals_text(a, b)) end
+  if type(a) == "string" then return (equals_text(b, a)) end
   return is_date(a) and is_date(b) and micros_between(a, b) == 0
 end
 

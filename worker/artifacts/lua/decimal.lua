@@ -155,7 +155,14 @@ local function order(a, b)
   return (compare(left, right))
 end
 
+local function equals_text(d, text)
+  write(left, d)
+  return #text > 0 and C.script_try_parse(DECIMAL, text, #text, right) and compare(left, right) == 0
+end
+
 function meta.__eq(a, b)
+  if type(b) == "string" then return (equals_text(a, b)) end
+  if type(a) == "string" then return (equals_text(b, a)) end
   return (is_decimal(a) or type(a) == "number") and (is_decimal(b) or type(b) == "number") and order(a, b) == 0
 end
 

@@ -76,11 +76,29 @@ function errors.show(value)
   return tostring(value)
 end
 
+-- Lua's own words for mistakes that are common here, and what to do. The first that fits is given.
+local HINTS = {
+  { "to 'format' %(number expected, got cdata", "Use %s for a decimal or a long integer, with d:round(2) for %.2f." },
+  { "got cdata", "That is a decimal or a date. tostring(x) gives its text, and tonumber(d) a number." },
+  { "invalid value %(cdata%)", "That is a decimal or a date. Put tostring(x) in the list." },
+  { "concatenate field .*nil value", 'A null field or a missing property is nil. Write (x or "") to allow that.' },
+  { "call method 'trim'", "Write batch.text.trim(x)." },
+  { "call method 'split'", "Write batch.text.split(x, separator)." },
+  { "index global 'utf8'", "batch.text has the functions for UTF-8." },
+  { "index %a+ 'json' %(a nil", "Write batch.json.decode(text), or batch.json.encode(data)." },
+  { "index field 'http' %(a function", 'Write batch.http(url), or batch.http(url, {method = "POST", body = data}).' },
+}
+
+local function with_hint(message)
+  for _, hint in ipairs(HINTS) do
+    if message:find(hint[1]) then return message .. "\nhint: " .. hint[2] end
+  end
+  return message
+end
+
 local function located(message)
   if errors.is_ours(message) then message = message:gsub("^.-:%d+: ", "", 1) end
-  if message:find("got cdata", 1, true) or message:find("invalid value (cdata)", 1, true) then
-    message = message .. "\nhint: That is a decimal or a date. tostring(x) gives its text, and tonumber(d) a number."
-  end
+  message = with_hint(message)
   local frames, source = script_frames(), message:match("^(.-):%d+:")
   for _, frame in ipairs(frames) do
     if frame.short_src == source then return message end

@@ -8,7 +8,7 @@ local value = require("batchyard.value")
 local C, call = ffi.C, native.call
 
 local TOKEN = "^[%w!#$%%&'*+.^_`|~-]+$"
-local DEFAULT_TIMEOUT, LONGEST_TIMEOUT = 60, 1e9
+local DEFAULT_TIMEOUT, LONGEST_TIMEOUT, MOST_RETRIES = 60, 1e9, 1000
 local OPTIONS = {
   method = { string = true },
   query = { table = true },
@@ -16,6 +16,7 @@ local OPTIONS = {
   body = { string = true, table = true },
   timeout = { number = true },
   allow = { table = true },
+  retries = { number = true },
 }
 
 local http = {}
@@ -33,8 +34,8 @@ local function check_options(options)
   if type(options) ~= "table" then errors.fault("batch.http takes a table of options, not %s", errors.show(options)) end
   for name, given in pairs(options) do
     if not OPTIONS[name] then
-      errors.fault("batch.http has no option %s\nhint: It has method, query, headers, body, timeout and allow.",
-        errors.show(name))
+      errors.fault("batch.http has no option %s\nhint: It has method, query, headers, body, timeout, allow and "
+        .. "retries.", errors.show(name))
     elseif not OPTIONS[name][type(given)] then
       errors.fault("the option %s of batch.http cannot be %s", name, errors.show(given))
     end
@@ -70,9 +71,12 @@ end
 local function describe_request(url, options)
   local is_json = type(options.body) == "table"
   local method = (options.method or options.body and "POST" or "GET"):upper()
-  local seconds = options.timeout or DEFAULT_TIMEOUT
+  local seconds, retries = options.timeout or DEFAULT_TIMEOUT, options.retries or 0
   if not method:find(TOKEN) then errors.fault("%s is no HTTP method", errors.show(method)) end
   if seconds ~= seconds or seconds <= 0 then errors.fault("the timeout of batch.http must be above 0 seconds") end
+  if retries < 0 or retries > MOST_RETRIES or retries % 1 ~= 0 then
+    errors.fault("the retries of batch.http must be a whole number from 0 to %d", MOST_RETRIES)
+  end
   if url:find("%c") then errors.fail("batch.data.value", "the URL has a line break or another control character") end
   return {
     url = with_query(url, options.query or {}),
@@ -82,6 +86,7 @@ local function describe_request(url, options)
     body = is_json and json.encode(options.body) or options.body or (method == "POST" or method == "PUT") and "" or nil,
     millis = math.ceil(math.min(seconds, LONGEST_TIMEOUT) * 1000),
     allow = options.allow or {},
+    retries = retries,
   }
 end
 

@@ -14,7 +14,9 @@ local items = {}
 function items.decode(slot)
   if slot.type == RECORD and slot.scale == 0 then return (lend(slot)) end
   if slot.type < LIST then return (read(slot, EXACT)) end
-  return (value.decode(slot, true))
+  local item = value.decode(slot, true)
+  if slot.type == LIST and slot.length > 0 and slot.values.type == RECORD then setmetatable(item, row.Group) end
+  return item
 end
 
 local function last_writer() return false end

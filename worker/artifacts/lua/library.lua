@@ -9,6 +9,7 @@ local json = require("batchyard.json")
 local native = require("batchyard.native")
 local scalar = require("batchyard.scalar")
 local stop = require("batchyard.stop")
+local text = require("batchyard.text")
 local value = require("batchyard.value")
 
 local C, call, type = ffi.C, native.call, type
@@ -22,6 +23,7 @@ local batch = {
   now = date.now,
   copy = value.copy,
   sleep = stop.sleep,
+  text = text,
   json = json,
   http = http.request,
   escapeUrl = http.escape,
@@ -42,8 +44,8 @@ function batch.sql(url)
   return (setmetatable({ url = url }, Database))
 end
 
-function Database:query(text, ...)
-  if getmetatable(self) ~= Database or type(text) ~= "string" then
+function Database:query(query, ...)
+  if getmetatable(self) ~= Database or type(query) ~= "string" then
     errors.fault("write a query as db:query(text, ...), with a colon")
   end
   local count, arguments = select("#", ...), { ... }
@@ -54,7 +56,7 @@ function Database:query(text, ...)
       errors.fault("a query cannot take %s as an argument", errors.show(arguments[i]))
     end
   end
-  if not C.sql_lookup(call.ctx, self.url, text, slots + 1, count, slots) then errors.fail_as_engine() end
+  if not C.sql_lookup(call.ctx, self.url, query, slots + 1, count, slots) then errors.fail_as_engine() end
   return (value.take(slots))
 end
 

@@ -51,11 +51,15 @@ char *scalar_format(const BatchValue *, char *room);
 extern BatchScriptCall script_call;
 bool script_fetch(BatchContext *, int field, BatchValue *);
 bool script_parse(int type, const char *text, size_t size, BatchValue *);
+bool script_try_parse(int type, const char *text, size_t size, BatchValue *);
 bool script_days(int year, int month, int day, int64_t *days);
 char *script_format_time(int year, int month, int day, int64_t microseconds, const char *format);
 bool script_json_encode(BatchValue *);
 bool script_json_decode(const char *text, size_t size, BatchValue *);
 
+char *g_utf8_strup(const char *, intptr_t);
+char *g_utf8_strdown(const char *, intptr_t);
+int g_utf8_validate_len(const char *, size_t, const char **end);
 void g_free(void *);
 void g_usleep(unsigned long microseconds);
 int64_t g_get_real_time(void);

@@ -181,6 +181,20 @@ for _, meta in ipairs({ Lent, Kept }) do
   meta.__pairs, meta.__tostring, meta.__concat = each_field, describe, errors.concatenate
 end
 
+-- A list of rows, as group-by makes. It is easily taken for one row, whose every field would then seem to be null.
+row.Group = {}
+
+function row.Group.__index(group, name)
+  local first = rawget(group, 1)
+  if type(name) == "string" and type(first) == "table" then
+    local own = rawget(first, SHAPE)
+    if own and own.offsets[name] or rawget(first, name) ~= nil then
+      errors.fault("the item is a list of records, and has no field %s\nhint: Write item[1].%s for its first record's.",
+        errors.show(name), name)
+    end
+  end
+end
+
 -- Returns false if the table is no row.
 function row.store(slot, self, name, depth)
   local meta = getmetatable(self)

@@ -8,7 +8,8 @@ end
 
 -- The modules that scripts' traces pass through. Their bodies are kept for compiler.reset.
 local shared = {}
-for i, name in ipairs({ "contexts", "date", "decimal", "fresh", "library", "row", "scalar", "shape", "value" }) do
+local SHARED = { "contexts", "date", "decimal", "fresh", "library", "row", "scalar", "shape", "text", "value" }
+for i, name in ipairs(SHARED) do
   shared[i] = linked(name)
   package.preload["batchyard." .. name] = shared[i]
 end
