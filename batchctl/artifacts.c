@@ -167,6 +167,19 @@ static void print_page(const GPtrArray *entries)
         print_section(entry);
 }
 
+/* 'These have it in their names: a, b. ', or "". */
+static char *names_holding(const char *part)
+{
+    g_autofree char *wanted = g_ascii_strdown(part, -1);
+    GString *text = g_string_new(NULL);
+    for (const CatalogEntry *entry = catalog; entry->name; entry++) {
+        g_autofree char *name = g_ascii_strdown(entry->name, -1);
+        if (strstr(name, wanted))
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "These have it in their names: ", entry->name);
+    }
+    return g_string_free(g_string_append(text, text->len ? ". " : ""), false);
+}
+
 /* All of them if `ref` is NULL. */
 static GPtrArray *entries_named(const char *ref, GError **error)
 {
@@ -180,9 +193,9 @@ static GPtrArray *entries_named(const char *ref, GError **error)
     g_ptr_array_sort(entries, by_role_and_name);
     if (entries->len)
         return g_steal_pointer(&entries);
-    g_autofree char *guess = words_for_guess(ref, known);
+    g_autofree char *guess = words_for_guess(ref, known), *holders = names_holding(ref);
     fail(error, ERROR_USAGE, "there is no built-in artifact \"%s\"\nhint: %sList them with: batchctl artifacts", ref,
-         guess);
+         *guess ? guess : holders);
     return NULL;
 }
 

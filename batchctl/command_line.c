@@ -10,7 +10,9 @@
 
 static bool explain_mistake(const GError *cause, const GOptionEntry *entries, const Command *command, GError **error)
 {
-    g_autofree char *advice = command ? g_strdup_printf("See: batchctl %s --help", command->name)
+    bool has_parameters = command && cause->code == G_OPTION_ERROR_UNKNOWN_OPTION && strstr(command->arguments, "=");
+    const char *parameters = has_parameters ? "A job's parameter is name=value, with no dashes. " : "";
+    g_autofree char *advice = command ? g_strdup_printf("%sSee: batchctl %s --help", parameters, command->name)
                                       : g_strdup("A command's own options go after it. See: batchctl --help");
     g_autofree char *message = option_explain_mistake(cause, entries, advice);
     return fail(error, ERROR_USAGE, "%s", message);

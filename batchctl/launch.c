@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "batchctl/afterword.h"
 #include "batchctl/commands.h"
 #include "batchctl/job_source.h"
 #include "batchctl/summary.h"
@@ -89,7 +90,10 @@ static Response *send_launch(Launcher *launcher, Launch *launch, GError **error)
 static Response *launch_with(Launcher *launcher, char **assignments, GError **error)
 {
     g_autoptr(Launch) launch = prepare(launcher, assignments, error);
-    return launch ? send_launch(launcher, launch, error) : NULL;
+    Response *response = launch ? send_launch(launcher, launch, error) : NULL;
+    if (error_is(*error, ERROR_COMPLETED))
+        afterword_explain_refusal(launcher->invocation, launch, *error);
+    return response;
 }
 
 /* NAME=N, for --next NAME. */

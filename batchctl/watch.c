@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "batchctl/afterword.h"
 #include "batchctl/progress.h"
 #include "batchctl/summary.h"
 #include "batchctl/terminal.h"
@@ -119,6 +120,7 @@ bool watch_execution(Invocation *invocation, uint64_t id, InterruptRule rule, GE
                         "\nhint: See how it is doing with: %s status %" PRIu64,
                         id, invocation->prefix, id);
     }
+    afterword_print_warnings(invocation, ended->execution);
     summary_print_end(invocation, ended->execution);
     invocation->exit_code = exit_code_of(ended->execution->batch_status);
     return true;

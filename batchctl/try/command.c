@@ -123,10 +123,34 @@ static void judge(const Rehearsal *rehearsal, const Report *report, Finding *fin
         NOTE(finding, "Partitions read: %u of %u.", trial->partitions_tried, trial->partitions);
 }
 
-static bool has_own_listeners(const GPtrArray *listeners)
+static const BundleFile *find_script(const Bundle *bundle, const char *ref)
 {
+    for (size_t i = 0; i < bundle->n_refs; i++)
+        for (size_t k = 0; g_str_equal(bundle->refs[i]->ref, ref) && k < bundle->n_files; k++)
+            if (g_str_equal(bundle->files[k]->path, bundle->refs[i]->path) &&
+                g_str_has_suffix(bundle->files[k]->path, ".lua"))
+                return bundle->files[k];
+    return NULL;
+}
+
+/* Whether a listener that is not built in may have that method. Only a script's text can show that it has not. */
+static bool may_define(const Bundle *bundle, const JslArtifact *listener, const char *method)
+{
+    if (!listener->ref.text)
+        return strstr(listener->script.text, method) || strstr(listener->script.text, "require");
+    const BundleFile *script = find_script(bundle, listener->ref.text);
+    if (!script)
+        return !catalog_find(listener->ref.text);
+    g_autofree char *text = g_strndup((const char *)script->content.data, script->content.len);
+    return !text || strstr(text, method) || strstr(text, "require");
+}
+
+/* `method` is the start of the names that count, or "" for any. */
+static bool has_own_listeners(const Launch *launch, const GPtrArray *listeners, const char *method)
+{
+    g_autoptr(Bundle) bundle = message_unpack(&bundle__descriptor, launch->bundle.data, launch->bundle.len);
     FOR_EACH (const JslArtifact, listener, listeners)
-        if (!listener->ref.text || !catalog_find(listener->ref.text))
+        if (may_define(bundle, listener, method))
             return true;
     return false;
 }
@@ -182,7 +206,7 @@ static bool try_step(Rehearsal *rehearsal, const JslElement *step, BatchValue *v
                        .items = value_list(rehearsal->invocation->arena, 0),
                        .notes = notes,
                        .log = (char *[]){NULL}};
-    rehearsal->unseen_effects |= !step->chunk || has_own_listeners(step->listeners);
+    rehearsal->unseen_effects |= !step->chunk || has_own_listeners(rehearsal->launch, step->listeners, "before");
     g_auto(GStrv) log = NULL;
     g_autoptr(Report) report = NULL;
     if (step->chunk) {
@@ -191,6 +215,7 @@ static bool try_step(Rehearsal *rehearsal, const JslElement *step, BatchValue *v
         finding.log = log;
         judge(rehearsal, report, &finding);
         remember_outputs(rehearsal, step, report);
+        rehearsal->unseen_effects |= has_own_listeners(rehearsal->launch, step->listeners, "");
     } else {
         finding.verdict = VERDICT_NOT_TRIED;
         NOTE(&finding, "A dry run leaves out batchlets.");
@@ -229,8 +254,9 @@ bool command_try(Invocation *invocation, GError **error)
     if (!job)
         return false;
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(message_free);
-    Rehearsal rehearsal = {
-        invocation, launch, (uint32_t)limit, program_watch_signals(), outputs, has_own_listeners(job->listeners)};
+    Rehearsal rehearsal = {invocation,      launch,
+                           (uint32_t)limit, program_watch_signals(),
+                           outputs,         has_own_listeners(launch, job->listeners, "before")};
     g_autoptr(GPtrArray) steps = steps_in_order(job);
     BatchValue views = value_list(invocation->arena, steps->len);
     FOR_EACH (const JslElement, step, steps)

@@ -9,7 +9,7 @@
 #include "common/value_text.h"
 #include "common/view.h"
 
-enum { MOST_LOG_LINES_SHOWN = 30 };
+enum { MOST_LOG_LINES_SHOWN = 30, MOST_HINTS_SHOWN = 5 };
 
 /* JSON */
 
@@ -84,6 +84,27 @@ static Table *table_of(const BatchSchema *schema, const BatchValue *items, size_
     return table;
 }
 
+/* Such as letters or statements, which are for people to read. */
+static bool are_pages(const BatchValue *items, size_t count)
+{
+    bool several_lines = false;
+    for (size_t i = 0; i < count; i++) {
+        if (items[i].type != BATCH_TEXT || (items[i].length && memchr(items[i].as.text, '\0', items[i].length)))
+            return false;
+        several_lines |= items[i].length && memchr(items[i].as.text, '\n', items[i].length);
+    }
+    return several_lines;
+}
+
+static void print_pages(const BatchValue *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        terminal_print(stdout, CYAN, "--- item %zu\n", i + 1);
+        terminal_print(stdout, PLAIN, "%.*s\n", (int)items[i].length, items[i].length ? items[i].as.text : "");
+    }
+    terminal_print(stdout, CYAN, "---\n");
+}
+
 /* As a table if they make one that fits, else as JSON Lines. */
 static void print_items(const BatchValue *items, size_t count)
 {
@@ -130,6 +151,19 @@ static void print_log(char **log)
         terminal_print(stdout, PLAIN, "The log goes on; --json has more of it.\n");
 }
 
+/* The log has only the first line of each. */
+static void print_advice_on_skips(const Trial *trial)
+{
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < trial->n_skips && g_hash_table_size(shown) < MOST_HINTS_SHOWN; i++) {
+        const Fault *skip = trial->skips[i];
+        char *hint = strstr(skip->message, "\nhint: ");
+        if (hint && skip->file && g_hash_table_add(shown, hint))
+            terminal_print(stdout, PLAIN, "hint for line %" G_GUINT64_FORMAT ":%s\n", (uint64_t)skip->line,
+                           hint + strlen("\nhint:"));
+    }
+}
+
 void finding_print(const Finding *finding)
 {
     terminal_print(stdout, BOLD, "Step %s", finding->step_name);
@@ -138,8 +172,11 @@ void finding_print(const Finding *finding)
                    : finding->verdict == VERDICT_NOT_TRIED ? " was not tried"
                                                            : "");
     terminal_put(stdout, "\n");
-    print_items(finding->items.as.many.values, finding->items.length);
+    const BatchValue *items = finding->items.as.many.values;
+    (are_pages(items, finding->items.length) ? print_pages : print_items)(items, finding->items.length);
     print_log(finding->log);
+    if (finding->trial)
+        print_advice_on_skips(finding->trial);
     if (finding->trial && (!finding->error || finding->trial->metrics->read_count))
         print_counts(finding);
     if (finding->verdict == VERDICT_NOT_TRIED && finding->error)

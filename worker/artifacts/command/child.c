@@ -308,15 +308,27 @@ bool child_was_not_found(const Child *child)
     return child->status == W_EXITCODE(NOT_RUNNABLE, 0) || child->status == W_EXITCODE(NOT_FOUND, 0);
 }
 
+static const char *hint_for(const Child *child)
+{
+    if (g_regex_match_simple("^sh: .*((\\[\\[|source): not found|Bad substitution|-o pipefail|\"\\(\" unexpected)",
+                             child->tail->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        return "\nhint: The command is run by /bin/sh, which is not bash. Put bash's syntax in a script of its own.";
+    if (!child_was_not_found(child))
+        return "";
+    if (child->has_values)
+        return "\nhint: A substituted value is one word, so it cannot hold both a program and its arguments.";
+    return child->status == W_EXITCODE(NOT_RUNNABLE, 0)
+               ? "\nhint: A script needs chmod +x."
+               : "\nhint: A program in the launch folder is ./NAME. A script is also \"not found\" if its #! line is "
+                 "wrong, or it has Windows line ends.";
+}
+
 bool child_fail(const Child *child, const char *when, GError **error)
 {
     g_autofree char *end = program_describe_end(child->status);
     g_autofree char *tail = g_utf8_make_valid(child->tail->str, -1);
     return fail(error, "batch.command", "the command %s%s%s%s%s", end, when, child->tail_lines == 1 ? ": " : "",
-                tail + (child->tail_lines == 1),
-                child_was_not_found(child) && child->has_values
-                    ? "\nhint: A substituted value is one word, so it cannot hold both a program and its arguments."
-                    : "");
+                tail + (child->tail_lines == 1), hint_for(child));
 }
 
 bool child_check_exit(const Child *child, GError **error)

@@ -111,7 +111,10 @@ static BatchRead read_item(void *self, BatchContext *ctx, BatchItem *item)
     item->line = reader->lines + 1;
     item->raw = reader->last;
     if (!protocol_read(reader->parser, ctx, &item->raw, &item->value, &error))
-        builtin_fail(ctx, error);
+        batch_fail(ctx, error_class(error),
+                   "%s\nhint: Each line that the command prints must be one whole JSON value. For another format, have "
+                   "commandBatchlet save it, and read the file in the next step.",
+                   error->message);
     else if (item->value.type == BATCH_NULL)
         batch_fail(ctx, "batch.data.parse", "null is not an item");
     else if (protocol_check(ctx, &item->value))

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/json.h"
 #include "common/limits.h"
+#include "common/value.h"
 #include "worker/artifacts/csv/window.h"
 
 /* A file's form is judged by its first value, or by this much of it. */
@@ -182,6 +183,8 @@ static bool take_value(Input *input, Arena *arena, BatchValue *value, GError **e
     return true;
 }
 
+enum { MOST_BYTES_OF_KEYS = 200 };
+
 /* What is left of the path after that key, or NULL if the path does not begin with it. */
 static const char *after_key(const char *path, const BatchValue *key)
 {
@@ -191,9 +194,18 @@ static const char *after_key(const char *path, const BatchValue *key)
     return *path == '.' ? path + 1 : *path ? NULL : path;
 }
 
+static bool fail_keyless(const char *path, const char *keys, GError **error)
+{
+    return fail(error, "batch.io",
+                "the object has no key \"%s\", which the property \"element\" names\nhint: Give plain keys with dots "
+                "between them, as in \"result.rows\".%s%s",
+                path, *keys ? " The arrays and objects here are under " : "", keys);
+}
+
 /* Goes from the start of an object to the value of the path's first key, and takes that key off the path. */
 static bool enter_wrapper(Input *input, const char **path, GError **error)
 {
+    g_autoptr(GString) keys = g_string_new(NULL);
     for (char before = '{'; take(input, before, error); before = ',') {
         g_auto(Arena) arena = {0};
         BatchValue key, value;
@@ -206,8 +218,10 @@ static bool enter_wrapper(Input *input, const char **path, GError **error)
         }
         if (!take_value(input, &arena, &value, error) || !pass_to_token(input, wrapper, error))
             return false;
+        if (key.type == BATCH_TEXT && value_is_container(&value) && keys->len + key.length < MOST_BYTES_OF_KEYS)
+            g_string_append_printf(keys, "%s\"%.*s\"", keys->len ? ", " : "", (int)key.length, key.as.text);
         if (*input->next == '}')
-            return fail(error, "batch.io", "the object has no key \"%s\", which the property \"element\" names", *path);
+            return fail_keyless(*path, keys->str, error);
     }
     return false;
 }

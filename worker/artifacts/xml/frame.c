@@ -283,8 +283,10 @@ static bool fail_unmatched(const XmlFrame *frame, GPtrArray *others, GError **er
     g_autofree char *list = g_strjoinv(", ", (char **)others->pdata);
     return fail(error, "batch.config",
                 "no element is named \"%s\"; inside <%s> there are only %s\nhint: Name the records in the property "
-                "\"element\". If a file may have none, set \"allow-empty\" to true.",
-                frame->element, frame->root, list);
+                "\"element\"%s",
+                frame->element, frame->root, list,
+                strchr(frame->element, '/') ? " with no path. They are found at any depth."
+                                            : ". If a file may have none, set \"allow-empty\" to true.");
 }
 
 bool xml_frame_open(XmlFrame *frame, const char *element, bool must_match, Input *input, GError **error)
