@@ -228,7 +228,7 @@ lint: tidy $(PYTHON_TOOLS)
 	@echo clang-format; clang-format --dry-run --Werror $(FORMATTED)
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
-	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy examples/python-processor
+	$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy examples/python-processor examples/ratings
 	tools/check-folders.sh
 	luacheck --quiet .
 	tsc -p batchctl/web/console

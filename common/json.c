@@ -3,10 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/digits.h"
+#include "common/text.h"
 #include "common/value.h"
 #include "common/value_text.h"
+#include "common/window.h"
 
 enum { COMPACT = -1 };
+
+/* What a short value, its quotes and what follows may overwrite. */
+enum { VALUE_ROOM = SCALAR_TEXT_ROOM + 8 };
 
 static void append_escape(GString *out, unsigned char byte)
 {
@@ -72,6 +78,48 @@ static bool append_string(GString *out, const char *text, size_t size)
     return exact;
 }
 
+static inline char *write_short_text(const char *data, size_t size, char *out)
+{
+    if (size > 0) {
+        Window window = window_load(data, size);
+        if (window_between(window, 0, ' ' - 1) | window_between(window, '"', '"') |
+                window_between(window, '\\', '\\') ||
+            (window_non_ascii(window) && !window_is_common_utf8(window)))
+            return NULL;
+        window_store(window, out + 1);
+    }
+    out[0] = out[size + 1] = '"';
+    return out + size + 2;
+}
+
+/* Writes the values that most files consist of, within VALUE_ROOM. Returns the end, or NULL for any other value. */
+static inline char *write_short(const BatchValue *value, char *out)
+{
+    if (is_short_decimal(value))
+        return digits_format_short((uint32_t)value->as.decimal.low, value->scale, out);
+    if (value->type == BATCH_TEXT)
+        return value->length <= WINDOW_SIZE ? write_short_text(value->as.text, value->length, out) : NULL;
+    if (is_short_int(value))
+        return digits_format_short((uint32_t)value->as.integer, 0, out);
+    if (value->type == BATCH_INT || value->type == BATCH_DECIMAL || value->type == BATCH_BOOL)
+        return scalar_format(value, out);
+    if (value->type != BATCH_DATE && value->type != BATCH_TIMESTAMP)
+        return NULL;
+    char *end = scalar_format(value, out + 1);
+    *out = *end = '"';
+    return end + 1;
+}
+
+static inline bool append_short(GString *out, const BatchValue *value)
+{
+    char *end = write_short(value, text_reserve(out, VALUE_ROOM));
+    if (end) {
+        *end = '\0';
+        out->len = (size_t)(end - out->str);
+    }
+    return end != NULL;
+}
+
 static bool append_as_string(GString *out, const BatchValue *value)
 {
     if (value->type == BATCH_TEXT || value->type == BATCH_BYTES)
@@ -83,13 +131,6 @@ static bool append_as_string(GString *out, const BatchValue *value)
     }
     char room[SCALAR_TEXT_ROOM];
     return append_string(out, room, (size_t)(scalar_format(value, room) - room));
-}
-
-/* JSON has no NaN or infinity, so those become strings. */
-static bool is_literal(const BatchValue *value)
-{
-    return value->type == BATCH_BOOL || value->type == BATCH_INT || value->type == BATCH_DECIMAL ||
-           (value->type == BATCH_FLOAT && isfinite(value->as.real));
 }
 
 static void start_line(GString *out, int depth)
@@ -111,12 +152,14 @@ static bool append_container(GString *out, const BatchValue *container, int dept
             g_string_append_c(out, ',');
         start_line(out, inner);
         if (named) {
-            BatchValue name =
-                container->type == BATCH_MAP ? members[i++] : value_of_string(container->as.many.schema->names[i]);
-            exact &= append_as_string(out, &name);
-            g_string_append(out, depth == COMPACT ? ":" : ": ");
+            const char *field = container->type == BATCH_RECORD ? container->as.many.schema->names[i] : NULL;
+            BatchValue name = field ? batch_text(field, strlen(field)) : members[i++];
+            exact &= (name.type == BATCH_TEXT && append_short(out, &name)) || append_as_string(out, &name);
+            g_string_append_c(out, ':');
+            if (depth != COMPACT)
+                g_string_append_c(out, ' ');
         }
-        exact &= append_value(out, &members[i], inner);
+        exact &= append_short(out, &members[i]) || append_value(out, &members[i], inner);
     }
     if (container->length > 0)
         start_line(out, depth);
@@ -128,9 +171,11 @@ static bool append_value(GString *out, const BatchValue *value, int depth)
 {
     if (value_is_container(value))
         return append_container(out, value, depth);
+    if (append_short(out, value))
+        return true;
     if (value->type == BATCH_NULL)
         g_string_append(out, "null");
-    else if (is_literal(value))
+    else if (value->type == BATCH_FLOAT && isfinite(value->as.real)) /* JSON has no NaN or infinity */
         value_append_text(out, value);
     else
         return append_as_string(out, value);

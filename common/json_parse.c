@@ -228,6 +228,28 @@ static bool is_float_word(BatchBytes text, size_t offset)
     return cursor_take(&cursor, "nan") || cursor_take(&cursor, "inf");
 }
 
+/* What people mistake for JSON, by the byte at which YAJL gave up. */
+static const char *name_other_syntax(BatchBytes text, size_t offset)
+{
+    static const struct {
+        const char *start, *cause;
+    } others[] = {
+        {"'", "JSON has no single quotes\nhint: In Python, print json.dumps(x), not x."},
+        {"<", "this is HTML or XML"},
+        {"None", "JSON spells it null"},
+        {"True", "JSON spells it true"},
+        {"False", "JSON spells it false"},
+    };
+    if (is_float_word(text, offset))
+        return "JSON has no NaN or Infinity\nhint: Write null, or put the word in quotes.";
+    for (size_t i = 0; offset < text.size && i < G_N_ELEMENTS(others); i++) {
+        size_t size = strlen(others[i].start);
+        if (size <= text.size - offset && memcmp(text.data + offset, others[i].start, size) == 0)
+            return others[i].cause;
+    }
+    return NULL;
+}
+
 static bool fail_syntax(const JsonParser *parser)
 {
     unsigned char *message = yajl_get_error(parser->yajl, false, NULL, 0);
@@ -240,10 +262,8 @@ static bool fail_syntax(const JsonParser *parser)
     if (parser->flushing)
         return fail_at(parser, parser->text.size, JSON_CUT, cause);
     size_t offset = MAX(yajl_get_bytes_consumed(parser->yajl), 1) - 1;
-    return fail_at(parser, offset, JSON_BAD_SYNTAX,
-                   is_float_word(parser->text, offset) ? "JSON has no NaN or Infinity\nhint: Write null, or put the "
-                                                         "word in quotes."
-                                                       : cause);
+    const char *likely = name_other_syntax(parser->text, offset);
+    return fail_at(parser, offset, JSON_BAD_SYNTAX, likely ? likely : cause);
 }
 
 static bool feed(JsonParser *parser, const char *data, size_t size)

@@ -30,7 +30,7 @@ needs='
     libzmq3-dev           all                                       library  libzmq
     libzstd-dev           all                                       library  libzstd
     zlib1g-dev            all                                       library  zlib
-    sqlite3               demo,bench                                program  sqlite3
+    sqlite3               demo,test,bench                           program  sqlite3
     python3-venv          test,deploy-test,chaos,lint,format,bench  python   ensurepip
     postgresql            test,chaos,bench                          program  initdb
     chromium              test                                      program  chromium

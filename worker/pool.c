@@ -174,11 +174,13 @@ void executor_read_output(Executor *executor, GPtrArray *lines, bool partial_too
         executor->output = -1;
     }
     GString *partial = executor->partial;
-    for (ssize_t i = 0; i < got; i++) {
-        if (block[i] == '\n')
+    for (const char *at = block, *end = block + MAX(got, 0); at < end;) {
+        const char *line_end = memchr(at, '\n', (size_t)(end - at));
+        size_t size = (size_t)((line_end ? line_end : end) - at);
+        g_string_append_len(partial, at, (gssize)MIN(size, MAX_LOG_LINE_SIZE - partial->len));
+        at += size + (line_end != NULL);
+        if (line_end)
             end_line(partial, lines);
-        else if (partial->len < MAX_LOG_LINE_SIZE)
-            g_string_append_c(partial, block[i]);
     }
     if (partial_too && partial->len)
         end_line(partial, lines);

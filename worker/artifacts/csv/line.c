@@ -4,11 +4,11 @@
 
 #include "common/digits.h"
 #include "common/error.h"
+#include "common/text.h"
 #include "common/value.h"
 #include "common/value_parse.h"
 #include "common/value_text.h"
 #include "worker/artifacts/file/encoding.h"
-#include "worker/artifacts/file/output_text.h"
 
 /* What a short field, its quotes and its delimiter may overwrite. */
 enum { FIELD_ROOM = WINDOW_SIZE + 16 };

@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #include "common/value_type.h"
-#include "worker/artifacts/csv/window.h"
+#include "common/window.h"
 
 typedef struct {
     char delimiter[8]; /* one character */

@@ -2,7 +2,7 @@
 
 #include "common/error.h"
 #include "common/limits.h"
-#include "worker/artifacts/csv/window.h"
+#include "common/window.h"
 
 static bool consume(const DocumentFraming *framing, void *state, Input *input, BatchBytes record, GError **error)
 {

@@ -1,7 +1,7 @@
 /* named_output.h: a writer's `columns`, for formats in which each record names its own fields. */
 #pragma once
+#include "common/window.h"
 #include "worker/artifacts/batchyard.h"
-#include "worker/artifacts/csv/window.h"
 #include "worker/artifacts/file/output_row.h"
 
 /* What a format writes for a field's name. It is made once for each schema. At least LABEL_ROOM bytes of it may be
@@ -21,7 +21,8 @@ typedef struct {
     Arena label_memory;
 } NamedOutput;
 
-/* Reads and declares the property `columns`. Clear it even if it fails. */
+/* `make_label` is NULL if no labels are asked for. Reads and declares the property `columns`. Clear it even if it
+ * fails. */
 bool named_output_init(NamedOutput *named, BatchContext *ctx, LabelMaker make_label);
 void named_output_clear(NamedOutput *named);
 

@@ -6,7 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "worker/artifacts/file/output_text.h"
+#include "common/text.h"
 
 enum {
     GZIP_LEVEL = 4, /* nearly as small as the usual 6, in less than half the time */

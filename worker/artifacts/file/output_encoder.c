@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "common/text.h"
 #include "worker/artifacts/file/encoding.h"
-#include "worker/artifacts/file/output_text.h"
 
 #define BOM "\xEF\xBB\xBF"
 

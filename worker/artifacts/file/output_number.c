@@ -2,8 +2,8 @@
 
 #include "common/decimal.h"
 #include "common/error.h"
+#include "common/text.h"
 #include "common/value_text.h"
-#include "worker/artifacts/file/output_text.h"
 
 enum { SIGN_PLUS = 0xC, SIGN_MINUS = 0xD };
 

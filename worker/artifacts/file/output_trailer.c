@@ -3,9 +3,9 @@
 #include "common/decimal.h"
 #include "common/error.h"
 #include "common/hash.h"
+#include "common/text.h"
 #include "common/value.h"
 #include "common/value_text.h"
-#include "worker/artifacts/file/output_text.h"
 
 /* A saved tally is little-endian 64-bit words: these, and then three for each sum. */
 enum { WORD_NAMES_HASH, WORD_COUNT, WORD_SEEN, TALLY_WORDS };

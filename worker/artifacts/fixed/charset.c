@@ -1,7 +1,7 @@
 #include "worker/artifacts/fixed/charset.h"
 
 #include "common/error.h"
-#include "worker/artifacts/file/output_text.h"
+#include "common/text.h"
 
 enum { MARGIN = 24 }; /* what field_read() may look at before a field */
 

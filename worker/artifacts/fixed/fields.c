@@ -1,8 +1,8 @@
 #include "worker/artifacts/fixed/fields.h"
 
 #include "common/error.h"
+#include "common/text.h"
 #include "worker/artifacts/file/input_field.h"
-#include "worker/artifacts/file/output_text.h"
 #include "worker/artifacts/fixed/number.h"
 
 enum { ISO_DATE_WIDTH = 10, ISO_TIMESTAMP_WIDTH = 19 };

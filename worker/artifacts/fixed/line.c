@@ -2,10 +2,10 @@
 
 #include "common/digits.h"
 #include "common/error.h"
+#include "common/text.h"
 #include "common/value_text.h"
-#include "worker/artifacts/csv/window.h"
+#include "common/window.h"
 #include "worker/artifacts/file/output_number.h"
-#include "worker/artifacts/file/output_text.h"
 
 enum { SHORT_WIDTH = 2 * WINDOW_SIZE, SHORT_ROOM = SHORT_WIDTH + 2 * WINDOW_SIZE };
 

@@ -1,9 +1,9 @@
 /* fixedWriter: the fixed-width format for the staged output. */
+#include "common/text.h"
 #include "common/value_text.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/file/output.h"
 #include "worker/artifacts/file/output_row.h"
-#include "worker/artifacts/file/output_text.h"
 #include "worker/artifacts/fixed/context.h"
 #include "worker/artifacts/fixed/line.h"
 

@@ -4,7 +4,7 @@
 #include "common/json.h"
 #include "common/limits.h"
 #include "common/value.h"
-#include "worker/artifacts/csv/window.h"
+#include "common/window.h"
 
 /* A file's form is judged by its first value, or by this much of it. */
 #define LOOKAHEAD MEBIBYTE

@@ -1,10 +1,10 @@
 /* lineWriter: each item as a line of text. */
+#include "common/text.h"
 #include "common/value_text.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/file/encoding.h"
 #include "worker/artifacts/file/output.h"
-#include "worker/artifacts/file/output_text.h"
 
 typedef struct {
     const char *line_end;

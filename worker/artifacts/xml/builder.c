@@ -1,8 +1,8 @@
 #include "worker/artifacts/xml/builder.h"
 
 #include "common/key_schema.h"
+#include "common/text.h"
 #include "worker/artifacts/file/document.h"
-#include "worker/artifacts/file/output_text.h"
 #include "worker/artifacts/xml/name.h"
 
 void xml_builder_init(XmlBuilder *builder, NamedInput *named)

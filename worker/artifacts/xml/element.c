@@ -2,9 +2,9 @@
 
 #include "common/digits.h"
 #include "common/error.h"
+#include "common/text.h"
 #include "common/value.h"
 #include "common/value_text.h"
-#include "worker/artifacts/file/output_text.h"
 #include "worker/artifacts/xml/name.h"
 
 /* What a short value and the slack of two labels may overwrite. */

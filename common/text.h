@@ -1,4 +1,4 @@
-/* output_text.h: helpers for the inner loops of the formats that write files. */
+/* text.h: helpers for the inner loops that write text. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
