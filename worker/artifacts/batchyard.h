@@ -251,8 +251,8 @@ bool batch_refuse(BatchContext *ctx, size_t index);
 void batch_claim_lost(BatchContext *ctx);
 
 /* For a transactional writer's create: how long the engine goes on trying a claim that fails with batch.transient. It
- * is 60 seconds otherwise. A target that was never reached is waited for only after batch.transient.unavailable, and
- * a claim that fails with batch.transient.lock has done its own waiting. */
+ * is 60 seconds otherwise. Until a claim has succeeded or called batch_claim_lost(), the engine waits only after
+ * batch.transient.unavailable. A claim that fails with batch.transient.lock has done its own waiting. */
 void batch_claim_patience(BatchContext *ctx, double seconds);
 
 /* For a claim that finds its own row empty: pass what any other partition's row of this step and generation holds.

@@ -66,7 +66,10 @@ static bool claim_patiently(Instance *writer, bool was_there, BatchBytes *row)
     Millis deadline = clock_monotonic() + (writer->claim_patience ? writer->claim_patience : USUAL_PATIENCE);
     for (bool first = true; !writer->artifact.transactional->claim(writer->self, writer, row); first = false) {
         Fault *fault = raised_take();
-        bool again = is_worth_waiting_out(fault, was_there || writer->has_claimed) && clock_monotonic() < deadline;
+        writer->has_reached_target |= writer->session->claim_lost;
+        writer->session->claim_lost = false;
+        bool again =
+            is_worth_waiting_out(fault, was_there || writer->has_reached_target) && clock_monotonic() < deadline;
         if (again && first)
             batch_log(writer, "%s; trying again", fault->message);
         raise_fault(fault);
@@ -75,7 +78,7 @@ static bool claim_patiently(Instance *writer, bool was_there, BatchBytes *row)
             return false;
         raised_forget();
     }
-    writer->has_claimed = true;
+    writer->has_reached_target = true;
     return true;
 }
 

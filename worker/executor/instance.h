@@ -11,7 +11,7 @@ typedef struct BatchContext {
     GPtrArray *properties; /* of JslResolved */
     bool per_partition;    /* its ref or a property uses partitionPlan */
     bool keeps_totals;
-    bool has_claimed;
+    bool has_reached_target;
     Millis claim_patience; /* 0 unless it has set one */
     char *output;          /* the file that it has declared, if any */
 } Instance;
