@@ -358,6 +358,15 @@ def test_checkpoints_and_partitions_fall_between_groups(yard, db, key):
     assert output(yard) == ["2,2", "4,24", "28,4", "32,4", "36,4", "40,1"]
 
 
+@pytest.mark.parametrize(
+    ("order", "wanted"), [("ORDER BY s.lot", ["5,2", "6,1"]), ("ORDER BY s.id", ["5,1", "6,1", "5,1"])]
+)
+def test_groups_that_the_query_orders_stay_whole(yard, db, order, wanted):
+    fill(db, "id integer, lot integer", "(1, 5), (2, 6), (3, 5)")
+    reading(db, f"SELECT * FROM s {order}", group_by="lot", script="return {lot = row[1].lot, size = #row}")
+    assert output(yard) == wanted
+
+
 def test_a_query_with_no_key_cannot_be_split(yard, db):
     fill_numbers(db, 1)
     reading(db, key=None, partition=auto_mapper(2))
@@ -421,9 +430,11 @@ def test_a_null_key_fails(yard, db, key):
 
 def test_a_missing_key_column_is_named(yard, db):
     db.sql("CREATE TABLE s (id integer)")
-    reading(db, key="number")
-    message = failure(yard)
-    assert 'the key "number"' in message and ("no such column" in message or "does not exist" in message)
+    reading(db, key="s.id")
+    assert (
+        'no column "s.id"\nhint: The key names columns of the result, with no table before them. They are: id.'
+        in failure(yard)
+    )
 
 
 def test_a_missing_database_is_named_and_not_made(yard, db):
@@ -440,6 +451,7 @@ def test_a_missing_database_is_named_and_not_made(yard, db):
         ({"query": "SELECT * FROM s WHERE id = :n"}, 'the property "param.n" has no value'),
         ({"query": "SELECT * FROM s WHERE id = ?", "key": None}, "a placeholder with no name"),
         ({"query": "SELECT id, id FROM s", "key": None}, 'two columns named "id"'),
+        ({"url": "jdbc:sqlite:out.db"}, 'with no "jdbc:"'),
         ({"columns": "di"}, 'no column "di"'),
         ({"fetch_size": 0}, "must be from 1 to"),
         ({"key": "id,"}, "an empty name"),

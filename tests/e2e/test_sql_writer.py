@@ -172,6 +172,12 @@ def test_an_upsert_keeps_the_last_of_each_key(yard, db):
     assert [(reject["line"], reject["class"]) for reject in db.rejects()] == [(5, "batch.data.constraint")]
 
 
+def test_an_upsert_needs_a_unique_index(yard, db):
+    db.sql("CREATE TABLE t (id integer)")
+    db.load(ids(1), "id:int", table="t", upsert_key="id")
+    assert '"upsert-key" needs a unique index' in error_of(yard.run(code=1))["message"]
+
+
 def test_a_statement_binds_fields(yard, db):
     db.sql("CREATE TABLE t (id integer, note text)")
     db.sql("INSERT INTO t VALUES (1, 'one'), (2, 'two')")

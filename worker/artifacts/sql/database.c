@@ -22,7 +22,8 @@ SqlDatabase *sql_database_new(const char *url, Millis timeout, GError **error)
         /* It is not quoted, because we cannot tell where an unknown kind of address has its password. */
         fail(error, "batch.config",
              "the url names no kind of database that is known\nhint: Write sqlite:PATH, or "
-             "postgresql://USER@HOST/NAME.");
+             "postgresql://USER@HOST/NAME%s.",
+             g_str_has_prefix(url, "jdbc:") ? ", with no \"jdbc:\" before it" : "");
         return NULL;
     }
     char *address = driver->locate(url, error);
@@ -183,6 +184,16 @@ SqlHeading *sql_rows_head(SqlRows *rows, size_t width)
 {
     rows->width = width;
     return rows->headings = ARENA_NEW(&rows->arena, SqlHeading, width);
+}
+
+bool sql_rows_check_names(const SqlRows *rows, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < rows->width; i++)
+        if (!g_hash_table_add(seen, (char *)rows->headings[i].name))
+            return fail(error, "batch.sql", "it has two columns named \"%s\"\nhint: Rename one with AS.",
+                        rows->headings[i].name);
+    return true;
 }
 
 const BatchSchema *sql_rows_schema(const SqlRows *rows)

@@ -71,6 +71,9 @@ bool sql_fail_cancelled(GError **error);
 /* Gives an empty result its headings, which the caller must all set. */
 SqlHeading *sql_rows_head(SqlRows *rows, size_t width);
 
+/* Fails if two columns have one name. */
+bool sql_rows_check_names(const SqlRows *rows, GError **error);
+
 /* Only for the executor's main thread, since it interns. */
 const BatchSchema *sql_rows_schema(const SqlRows *rows);
 

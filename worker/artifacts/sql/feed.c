@@ -20,6 +20,14 @@ struct SqlFeed {
     BatchValue *key_room;
 };
 
+/* The database would name these mistakes in terms of the SQL that we wrap around the query. */
+static bool check_headings(SqlFeed *feed, GError **error)
+{
+    g_auto(SqlRows) rows = {0};
+    return sql_key_ask(feed->queries, feed->query, SQL_HEADINGS, &(SqlSlice){0}, &rows, error) &&
+           sql_rows_check_names(&rows, error) && sql_key_find(feed->query, &rows, feed->key_columns, error);
+}
+
 SqlFeed *sql_feed_new(const SqlDatabase *database, const SqlQuery *query, size_t page_size, GError **error)
 {
     uint32_t parts = query->key ? query->key->count : 0;
@@ -36,7 +44,7 @@ SqlFeed *sql_feed_new(const SqlDatabase *database, const SqlQuery *query, size_t
          !feed->cursors->is_indirect(feed->queries->connection, query->text, &indirect, error)))
         return NULL;
     feed->keyed = parts && !indirect;
-    return g_steal_pointer(&feed);
+    return !feed->keyed || check_headings(feed, error) ? g_steal_pointer(&feed) : NULL;
 }
 
 void sql_feed_free(SqlFeed *feed)

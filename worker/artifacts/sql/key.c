@@ -8,6 +8,17 @@
 
 enum { LONGEST_QUOTE = 100 };
 
+static bool fail_no_column(const SqlRows *rows, const char *name, GError **error)
+{
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (size_t i = 0; i < rows->width; i++)
+        g_string_append_printf(all, "%s%s", i ? ", " : "", rows->headings[i].name);
+    return fail(
+        error, "batch.sql",
+        "it has no column \"%s\"\nhint: The key names columns of the result, with no table before them. They are: %s.",
+        name, all->str);
+}
+
 bool sql_key_find(const SqlQuery *query, const SqlRows *rows, uint32_t *columns, GError **error)
 {
     for (uint32_t part = 0; part < query->key->count; part++) {
@@ -16,7 +27,7 @@ bool sql_key_find(const SqlQuery *query, const SqlRows *rows, uint32_t *columns,
         while (column < rows->width && !sql_names_equal(query->syntax, rows->headings[column].name, name))
             column++;
         if (column == rows->width)
-            return fail(error, "batch.sql", "it has no column \"%s\"", name);
+            return fail_no_column(rows, name, error);
         columns[part] = column;
     }
     return true;
@@ -36,8 +47,8 @@ static bool check_not_null(const SqlQuery *query, const BatchValue *key, GError 
     for (uint32_t part = 0; part < query->key->count; part++)
         if (key[part].type == BATCH_NULL)
             return fail(error, "batch.sql",
-                        "the key column \"%s\" is null in a row\nhint: Choose a key that every row has, or leave such "
-                        "rows out of the query.",
+                        "the key column \"%s\" is null in a row\nhint: Choose a key that every row has, leave such "
+                        "rows out of the query, or give them a value with COALESCE.",
                         query->key->names[part]);
     return true;
 }

@@ -49,8 +49,8 @@ SqlWrapped sql_query_wrap(const SqlQuery *query, SqlQuestion question, const Sql
 {
     GArray *arguments = g_array_copy(query->arguments);
     GString *sql = g_string_new("SELECT ");
-    if (question == SQL_ROWS || question == SQL_COUNT)
-        g_string_append(sql, question == SQL_ROWS ? "*" : "count(*)");
+    if (question == SQL_ROWS || question == SQL_HEADINGS || question == SQL_COUNT)
+        g_string_append(sql, question == SQL_COUNT ? "count(*)" : "*");
     else
         append_key(sql, query, "", ", ", "");
 
@@ -65,6 +65,8 @@ SqlWrapped sql_query_wrap(const SqlQuery *query, SqlQuestion question, const Sql
 
     if (question == SQL_ROWS || question == SQL_KEYS)
         append_order(sql, query, slice);
+    else if (question == SQL_HEADINGS)
+        g_string_append(sql, " LIMIT 0");
     else if (question == SQL_NULL_KEY)
         append_key(sql, query, " WHERE ", " IS NULL OR ", " IS NULL LIMIT 1");
     else if (question == SQL_TIED_KEY)

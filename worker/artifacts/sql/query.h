@@ -20,6 +20,7 @@ typedef enum {
     SQL_ROWS, /* this and the next in the key's order */
     SQL_KEYS,
     SQL_COUNT,
+    SQL_HEADINGS, /* and no rows */
     SQL_NULL_KEY, /* one key that has a null in it, if there is any */
     SQL_TIED_KEY, /* one key that several rows have, if there is any */
 } SqlQuestion;

@@ -192,6 +192,29 @@ static bool read_key(Reader *reader, BatchContext *ctx, GError **error)
     return true;
 }
 
+/* Rows come in the key's order, which would tear apart groups that the query's own order keeps together. */
+static bool put_groups_before_key(SqlQuery *query, BatchContext *ctx, GError **error)
+{
+    g_autofree char *ordering = sql_first_ordering(query->syntax, query->text);
+    if (!query->key || !batch_property(ctx, "group-by") || !ordering ||
+        g_ascii_strcasecmp(ordering, query->key->names[0]) == 0)
+        return true;
+    g_auto(Columns) groups = {0};
+    if (!columns_parse(batch_property(ctx, "group-by"), &groups, error))
+        return false;
+    size_t leading = 0;
+    while (leading < query->key->count && batch_schema_find(groups.schema, query->key->names[leading]) >= 0)
+        leading++;
+    if (leading == groups.count)
+        return true;
+    const BatchSchema *key = groups.schema;
+    for (uint32_t i = 0; i < query->key->count; i++)
+        if (batch_schema_find(key, query->key->names[i]) < 0)
+            key = batch_schema_with(key, query->key->names[i]);
+    query->key = key;
+    return true;
+}
+
 static bool read_columns(Reader *reader, BatchContext *ctx, GError **error)
 {
     const char *list = batch_property(ctx, "columns");
@@ -232,7 +255,7 @@ static bool configure(Reader *reader, BatchContext *ctx, GError **error)
     batch_declare(ctx, BATCH_SOURCE, "url", database->address);
     reader->query.syntax = &database->driver->syntax;
     return read_fetch_size(reader, ctx, error) && read_key(reader, ctx, error) && read_columns(reader, ctx, error) &&
-           read_query(reader, ctx, error);
+           read_query(reader, ctx, error) && put_groups_before_key(&reader->query, ctx, error);
 }
 
 static void free_reader(void *self)

@@ -64,11 +64,7 @@ static bool learn_columns(SqlScan *scan, const SqlRows *rows, GError **error)
     if (scan->schema)
         return schema == scan->schema || fail(error, "batch.sql", "its columns changed while it was being read");
     scan->schema = schema;
-    for (uint32_t i = 0; i < schema->count; i++)
-        if (batch_schema_find(schema, schema->names[i]) != (int)i)
-            return fail(error, "batch.sql", "it has two columns named \"%s\"\nhint: Rename one with AS.",
-                        schema->names[i]);
-    return !scan->keyed || sql_key_find(scan->query, rows, scan->key_columns, error);
+    return scan->keyed ? sql_key_find(scan->query, rows, scan->key_columns, error) : sql_rows_check_names(rows, error);
 }
 
 static bool turn_page(SqlScan *scan, GError **error)
@@ -132,9 +128,9 @@ void sql_scan_back(SqlScan *scan)
 BatchValue sql_scan_position(SqlScan *scan)
 {
     if (scan->keyed)
-        return scan->next ? sql_key_of(scan->query, scan->key_columns, sql_rows_at(&scan->page->rows, scan->next - 1),
-                                       scan->room)
-                          : scan->before_page;
+        return scan->page && scan->next ? sql_key_of(scan->query, scan->key_columns,
+                                                     sql_rows_at(&scan->page->rows, scan->next - 1), scan->room)
+                                        : scan->before_page;
     scan->room[SAVED_COUNT] = batch_int((int64_t)scan->count);
     scan->room[SAVED_HASH] = batch_int((int64_t)scan->hash);
     return (BatchValue){.type = BATCH_LIST, .length = SAVED_LENGTH, .as.many.values = scan->room};

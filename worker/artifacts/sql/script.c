@@ -1,42 +1,29 @@
 #include "worker/artifacts/sql/script.h"
 
-#include <string.h>
-
 #include "common/error.h"
 
 /* Where statements end */
-
-static bool token_is(const SqlSyntax *syntax, const char *at, const char *word)
-{
-    size_t length = strlen(word);
-    return sql_skip_token(syntax, at) == at + length && g_ascii_strncasecmp(at, word, length) == 0;
-}
-
-static const char *next_token(const SqlSyntax *syntax, const char *at)
-{
-    return *at ? sql_skip_filler(syntax, sql_skip_token(syntax, at), ' ') : at;
-}
 
 /* Of a trigger or function. BEGIN may also be a column's name. */
 static bool opens_body(const SqlSyntax *syntax, const char *at)
 {
     static const char *const followers[] = {"ATOMIC", "DELETE", "INSERT", "REPLACE", "SELECT",
                                             "UPDATE", "VALUES", "WITH",   NULL};
-    return token_is(syntax, at, "BEGIN") && sql_starts_with(syntax, next_token(syntax, at), followers);
+    return sql_token_is(syntax, at, "BEGIN") && sql_starts_with(syntax, sql_next_token(syntax, at), followers);
 }
 
 /* The semicolon that ends the statement, or the end of the text. A body ends with an END after a semicolon. */
 static const char *find_end(const SqlSyntax *syntax, const char *at)
 {
-    bool creates = token_is(syntax, at, "CREATE"), in_body = false;
-    for (int depth = 0; *at && (*at != ';' || depth > 0 || in_body); at = next_token(syntax, at)) {
+    bool creates = sql_token_is(syntax, at, "CREATE"), in_body = false;
+    for (int depth = 0; *at && (*at != ';' || depth > 0 || in_body); at = sql_next_token(syntax, at)) {
         depth += (*at == '(') - (*at == ')');
         if (in_body)
-            in_body = *at != ';' || !token_is(syntax, next_token(syntax, at), "END");
+            in_body = *at != ';' || !sql_token_is(syntax, sql_next_token(syntax, at), "END");
         else
             in_body = creates && opens_body(syntax, at);
         if (*at == ';' && depth == 0 && !in_body)
-            at = next_token(syntax, at);
+            at = sql_next_token(syntax, at);
     }
     return at;
 }
@@ -69,8 +56,8 @@ static Kind kind_of(const SqlSyntax *syntax, const char *at)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const char *const *word = kinds[i].words, *const *end = word + G_N_ELEMENTS(kinds[i].words);
-        for (const char *token = at; word < end && *word && token_is(syntax, token, *word); word++)
-            token = next_token(syntax, token);
+        for (const char *token = at; word < end && *word && sql_token_is(syntax, token, *word); word++)
+            token = sql_next_token(syntax, token);
         if (word == end || !*word)
             return kinds[i].kind;
     }

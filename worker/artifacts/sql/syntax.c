@@ -90,6 +90,17 @@ const char *sql_skip_filler(const SqlSyntax *syntax, const char *at, char also)
     return at;
 }
 
+bool sql_token_is(const SqlSyntax *syntax, const char *at, const char *word)
+{
+    size_t length = strlen(word);
+    return sql_skip_token(syntax, at) == at + length && g_ascii_strncasecmp(at, word, length) == 0;
+}
+
+const char *sql_next_token(const SqlSyntax *syntax, const char *at)
+{
+    return *at ? sql_skip_filler(syntax, sql_skip_token(syntax, at), ' ') : at;
+}
+
 bool sql_starts_with(const SqlSyntax *syntax, const char *text, const char *const *words)
 {
     const char *start = sql_skip_filler(syntax, text, '(');
@@ -125,6 +136,20 @@ static char *unquote(const char *start, const char *end)
     if (quoted)
         g_string_replace(name, "\"\"", "\"", 0);
     return g_string_free(name, false);
+}
+
+char *sql_first_ordering(const SqlSyntax *syntax, const char *text)
+{
+    int depth = 0;
+    const char *at = sql_skip_filler(syntax, text, ' ');
+    for (; *at && (depth > 0 || !sql_token_is(syntax, at, "ORDER")); at = sql_next_token(syntax, at))
+        depth += (*at == '(') - (*at == ')');
+    if (!*at)
+        return NULL;
+    at = sql_next_token(syntax, sql_next_token(syntax, at));
+    while (*sql_next_token(syntax, at) == '.')
+        at = sql_next_token(syntax, sql_next_token(syntax, at));
+    return unquote(at, *at ? sql_skip_token(syntax, at) : at);
 }
 
 void sql_append_name(GString *sql, const char *name)

@@ -22,6 +22,12 @@ const char *sql_skip_token(const SqlSyntax *syntax, const char *at);
 /* Passes over spaces, comments and the character `also`. */
 const char *sql_skip_filler(const SqlSyntax *syntax, const char *at, char also);
 
+/* The start of the token after the one at `at`, past spaces and comments. */
+const char *sql_next_token(const SqlSyntax *syntax, const char *at);
+
+/* Whether the token at `at` is that word, in any letter case. */
+bool sql_token_is(const SqlSyntax *syntax, const char *at, const char *word);
+
 /* A table's name. */
 typedef struct {
     char *schema; /* or NULL */
@@ -61,6 +67,9 @@ bool sql_is_blank(const SqlSyntax *syntax, const char *text);
 
 /* Whether it begins as a query does. */
 bool sql_is_query(const SqlSyntax *syntax, const char *text);
+
+/* The last name in the first term of the query's own ORDER BY: "id" for ORDER BY c.id DESC. NULL if it has none. */
+char *sql_first_ordering(const SqlSyntax *syntax, const char *text);
 
 /* A copy without the spaces, comments and semicolons at its end. */
 char *sql_without_ending(const SqlSyntax *syntax, const char *text);

@@ -1,4 +1,6 @@
 /* sqlWriter: the artifact, when it defers a commit, and how it finds the bad rows of a chunk. */
+#include <string.h>
+
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/sql/courier.h"
@@ -16,9 +18,23 @@ typedef struct {
     int64_t chunk_began; /* in microseconds */
 } Writer;
 
+/* Both databases speak of an ON CONFLICT clause, which the user never wrote, and only in words. */
+static void explain_missing_index(BatchContext *ctx, GError **error)
+{
+    const char *key = batch_property(ctx, "upsert-key");
+    if (!key || !sql_error_is(*error, "batch.sql") || !strstr((*error)->message, " ON CONFLICT "))
+        return;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    fail(error, "batch.sql",
+         "%s\nhint: The property \"upsert-key\" needs a unique index on just its columns: CREATE UNIQUE INDEX name ON "
+         "table (%s).",
+         cause->message, key);
+}
+
 /* Raises the error, and frees it. */
 static bool report(Writer *writer, BatchContext *ctx, GError *error)
 {
+    explain_missing_index(ctx, &error);
     sql_database_blame(writer->sink.database, &error);
     builtin_fail(ctx, error);
     if (sql_error_is(error, SQL_CONNECTION_LOST) || sql_error_is(error, SQL_FENCED_OUT))
@@ -46,6 +62,8 @@ static bool claim(void *self, BatchContext *ctx, BatchBytes *saved)
     if (sql_sink_connect(sink, &error) && sql_checkpoint_claim(sink->checkpoint, ctx, saved, &error) &&
         (saved->size > 0 || sql_checkpoint_find_sibling(sink->checkpoint, ctx, &sibling, &error)))
         return batch_check_sibling(ctx, sibling);
+    if (sink->connection)
+        batch_claim_lost(ctx);
     sql_database_blame(sink->database, &error);
     return builtin_fail(ctx, error);
 }
