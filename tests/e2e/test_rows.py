@@ -229,3 +229,30 @@ def test_a_group_resumes_after_a_first_row_that_could_not_be_added_up(yard):
     yard.remove("broken")
     yard.run()
     assert yard.read("out.csv") == "qty,shop\n1,a\n2,b\n"
+
+
+@LAYOUTS
+@pytest.mark.parametrize(
+    ("writer", "values", "wanted"),
+    [
+        ("csvWriter", {}, "shop,qty\na,1\na,2\nb,3\nd,7\n4,13\n"),
+        ("csvWriter", {"columns": "qty:int"}, "qty\n1\n2\n3\n7\n4,13\n"),
+        ("fixedWriter", {"columns": "shop, qty:int", "widths": "1, 2"}, "a01\na02\nb03\nd07\n4,13\n"),
+    ],
+)
+def test_a_group_is_written_as_its_rows_or_skipped_whole(yard, partition, writer, values, wanted):
+    work = chunk(
+        ref("reader", "csvReader", file="in.csv", columns="shop, qty:int", group_by="shop"),
+        processor("if row[3] then row[3].qty = 'six' end"),
+        ref("writer", writer, file="out", trailer="{count},{sum.qty}", **values),
+        classes("skippable", "batch.data"),
+    )
+    yard.job(step(work, partition))
+    metrics = yard.run()["steps"][0]["metrics"]
+    assert (yard.read("out"), metrics["writeCount"], metrics["writeSkipCount"]) == (wanted, 3, 1)
+
+
+def test_a_groups_rows_are_not_taken_for_columns(yard):
+    writer = ref("writer", "jsonWriter", file="out", columns="shop, qty, price")
+    yard.job(step(chunk(ref("reader", "csvReader", file="in.csv", group_by="shop"), writer)))
+    assert "is a group of rows" in yard.run(code=1)["error"]["message"]

@@ -81,6 +81,7 @@ static void *create(BatchContext *ctx)
         .head = append_header,
         .follows_first_item = format->rows.columns.count == 0,
         .line_end = format->style.excel ? "\r\n" : "\n",
+        .spreads_groups = true,
         .wants_bom = format->style.excel,
     };
     return staged_output_new(ctx, &output);

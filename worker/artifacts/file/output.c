@@ -191,12 +191,45 @@ static inline bool append_later_record(StagedOutput *output, const BatchValue *i
     return append_record(output, item, error);
 }
 
+static bool is_group(const StagedOutput *output, const BatchValue *item)
+{
+    return item->type == BATCH_LIST && output->frame.format.spreads_groups && output_row_is_group(item);
+}
+
+static bool append_group(StagedOutput *output, const BatchValue *group, bool begun, GError **error)
+{
+    const BatchValue *rows = group->as.many.values;
+    Tally before = output->tally;
+    bool appended = (begun ? append_later_record : append_first_record)(output, rows, error);
+    for (size_t i = 1; appended && i < group->length; i++)
+        appended = append_later_record(output, &rows[i], error);
+    if (!appended)
+        output->tally = before;
+    return appended;
+}
+
+static inline bool append_item(StagedOutput *output, const BatchValue *item, bool begun, GError **error)
+{
+    if (G_UNLIKELY(is_group(output, item)))
+        return append_group(output, item, begun, error);
+    return begun ? append_later_record(output, item, error) : append_first_record(output, item, error);
+}
+
+static bool has_fields(const StagedOutput *output, const BatchValue *item, const BatchSchema *fields)
+{
+    Row rows = is_group(output, item) ? (Row){item->as.many.values, item->length} : (Row){item, 1};
+    for (size_t i = 0; i < rows.count; i++)
+        if (output_row_fields(&rows.values[i]) != fields)
+            return false;
+    return true;
+}
+
 /* An item that doesn't fit this partition's first may well fit the first of all. Only the join can tell. */
 static bool leave_to_join(StagedOutput *output, const BatchValue *item)
 {
     OutputPosition *position = &output->position;
     if (position->partition == 0 || !position->fields || position->fields == output->settled_fields ||
-        position->fields == output_row_fields(item))
+        has_fields(output, item, position->fields))
         return false;
     position->incomplete = true;
     output_position_pack(position, output->packed);
@@ -223,13 +256,12 @@ static bool format_chunk(StagedOutput *output, BatchContext *ctx, const BatchIte
     output->chunk->len = 0;
     for (size_t i = 0; i < count; i++) {
         size_t start = output->chunk->len;
-        if (begun ? append_later_record(output, &items[i].value, &error)
-                  : append_first_record(output, &items[i].value, &error)) {
+        if (append_item(output, &items[i].value, begun, &error)) {
             begun = true;
             continue;
         }
         g_string_truncate(output->chunk, start);
-        if (leave_to_join(output, &items[i].value))
+        if (begun && leave_to_join(output, &items[i].value))
             g_clear_error(&error);
         else if (!refuse(output, ctx, i, g_steal_pointer(&error)))
             return false;

@@ -15,6 +15,7 @@ typedef struct {
     const char *separator;                                                              /* between records, or NULL */
     const char *tail;                                                                   /* or NULL */
     bool follows_first_item; /* its fields shape all records, so checkpoints keep them and the join compares them */
+    bool spreads_groups;     /* each row of a group is a record, and all are written or none */
     bool wants_bom;
     bool encodes_itself; /* head and record append bytes in the file's encoding, not UTF-8 */
 

@@ -55,6 +55,18 @@ static char *text_of(const BatchValue *value)
     return g_string_free(text, false);
 }
 
+bool output_row_is_group(const BatchValue *item)
+{
+    bool any_read = false;
+    for (size_t i = 0; item->type == BATCH_LIST && i < item->length; i++) {
+        const BatchValue *member = &item->as.many.values[i];
+        if (member->type != BATCH_RECORD && member->type != BATCH_MAP)
+            return false;
+        any_read |= member->type == BATCH_RECORD && member->scale == 0;
+    }
+    return any_read;
+}
+
 const BatchSchema *output_row_fields(const BatchValue *item)
 {
     if (item->type == BATCH_RECORD)
@@ -250,6 +262,10 @@ bool row_maker_arrange(RowMaker *maker, const BatchSchema *fields, const BatchVa
         *row = as_list(item);
         return true;
     }
+    if (!named && output_row_is_group(item))
+        return fail(error, "batch.data.value",
+                    "the item is a group of rows, and does not fit the writer's \"columns\"\nhint: Make one record of "
+                    "it in a processor.");
     arena_reset(&maker->arena);
     BatchValue *values = ARENA_NEW(&maker->arena, BatchValue, fields->count);
     *row = (Row){values, fields->count};

@@ -40,6 +40,9 @@ static inline void row_maker_log_missing(RowMaker *maker, BatchContext *ctx, con
               maker->missing);
 }
 
+/* Whether it is a list of rows, as `group-by` makes: of records and tables, at least one of them a reader's. */
+bool output_row_is_group(const BatchValue *item);
+
 /* The names of a record's or a map's fields. Lists and scalars have none. */
 const BatchSchema *output_row_fields(const BatchValue *item);
 

@@ -154,6 +154,7 @@ static void *create(BatchContext *ctx)
         .free = format_free,
         .record = append_record,
         .head = append_header,
+        .spreads_groups = true,
         .encodes_itself = true,
         .line_end = line_end,
         .written = &format->written,
