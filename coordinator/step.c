@@ -65,9 +65,12 @@ static void end(Step *step)
     if (!record->info->exit_status)
         record->info->exit_status = g_strdup(status_name(record->outcome));
     record->info->end_time = execution->record->info->last_updated_time = execution->core->now.wall;
-    if (record->info->error)
-        execution_log(execution, step, "failed (%s): %s", record->info->error->error_class,
-                      record->info->error->message);
+    const Fault *fault = record->info->error;
+    if (fault) {
+        int first_line = (int)strcspn(fault->message, "\n");
+        execution_log(execution, step, "failed: %.*s (%s)%s", first_line, fault->message, fault->error_class,
+                      fault->message + first_line);
+    }
     declarations_release(step);
     g_ptr_array_remove(execution->active, step);
     walk_step_ended(step);
