@@ -7,7 +7,7 @@
 #include "common/value.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/csv_fixture.h"
-#include "worker/artifacts/file/output_position.h"
+#include "worker/artifacts/file/output/position.h"
 
 static void check_value(BatchBytes bytes)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "worker/artifacts/csv/scanner.h"
-#include "worker/artifacts/file/input_utf8.h"
+#include "worker/artifacts/file/input/utf8.h"
 
 enum { BLOCKS = 8, SIZE = BLOCKS * CSV_BLOCK, ROOM = SIZE + CSV_BLOCK };
 

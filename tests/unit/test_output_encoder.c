@@ -1,4 +1,4 @@
-#include "worker/artifacts/file/output_encoder.h"
+#include "worker/artifacts/file/output/encoder.h"
 
 #define BYTES(literal) literal, sizeof(literal) - 1
 

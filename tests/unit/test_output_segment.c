@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/executor_process.h"
-#include "worker/artifacts/file/output_segment.h"
+#include "worker/artifacts/file/output/segment.h"
 
 #define BLOCK ((size_t)OUTPUT_BLOCK_SIZE)
 #define DATA_SIZE (4 * BLOCK)

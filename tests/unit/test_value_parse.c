@@ -1,7 +1,7 @@
 /* Numbers, dates and truth values from text; the calendar; the list of columns. */
 #include "common/calendar.h"
 #include "common/error.h"
-#include "worker/artifacts/file/input_field.h"
+#include "worker/artifacts/file/input/field.h"
 
 static const Notation semicolons = {.point_may_group = true};
 static const Notation point = {.decimal_separator = '.'}, comma = {.decimal_separator = ','};

@@ -5,7 +5,7 @@
 #include "common/error.h"
 #include "common/suggest.h"
 #include "worker/artifacts/columns.h"
-#include "worker/artifacts/file/output_trailer.h"
+#include "worker/artifacts/file/output/trailer.h"
 #include "worker/artifacts/fixed/layout.h"
 
 const BatchProperty auto_mapper_properties[] = {

@@ -1,7 +1,7 @@
 #include "worker/executor/cast.h"
 
 #include "common/collections.h"
-#include "worker/artifacts/file/input_list.h"
+#include "worker/artifacts/file/input/list.h"
 
 static bool keep(Cast *cast, Instance **place, Instance *instance)
 {

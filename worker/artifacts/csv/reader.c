@@ -5,7 +5,7 @@
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/csv/layout.h"
 #include "worker/artifacts/csv/splitter.h"
-#include "worker/artifacts/file/input_field.h"
+#include "worker/artifacts/file/input/field.h"
 
 typedef struct {
     CsvOptions options;

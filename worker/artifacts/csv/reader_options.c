@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "worker/artifacts/file/input_field.h"
+#include "worker/artifacts/file/input/field.h"
 
 static bool refuse(const char *name, const char *value, const char *wanted, GError **error)
 {

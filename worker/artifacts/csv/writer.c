@@ -4,7 +4,7 @@
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/csv/line.h"
 #include "worker/artifacts/file/output.h"
-#include "worker/artifacts/file/output_row.h"
+#include "worker/artifacts/file/output/row.h"
 
 typedef struct {
     BatchContext *ctx;

@@ -5,8 +5,8 @@
 
 #include "common/error.h"
 #include "common/limits.h"
-#include "worker/artifacts/file/input_stored.h"
-#include "worker/artifacts/file/input_utf8.h"
+#include "worker/artifacts/file/input/stored.h"
+#include "worker/artifacts/file/input/utf8.h"
 
 /* Small enough that the text is still in the processor's cache when it is parsed. */
 enum { READ_SIZE = 64 * 1024, USUAL_CAPACITY = READ_SIZE + 4096, SNAPSHOT_SPACING = 256 * 1024 };

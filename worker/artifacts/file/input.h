@@ -4,7 +4,7 @@
 #pragma once
 #include "common/arena.h"
 #include "common/hash.h"
-#include "worker/artifacts/file/input_range.h"
+#include "worker/artifacts/file/input/range.h"
 #include "worker/artifacts/rows/afresh.h"
 
 /* This many bytes may be read on each side of the window: before it those that were consumed last (line feeds after a

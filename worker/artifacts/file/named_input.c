@@ -2,7 +2,7 @@
 
 #include "common/value.h"
 #include "worker/artifacts/builtin.h"
-#include "worker/artifacts/file/input_field.h"
+#include "worker/artifacts/file/input/field.h"
 
 enum { LISTED_NAMES = 12, LISTED_NAME_SIZE = 60 };
 

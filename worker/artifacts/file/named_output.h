@@ -2,7 +2,7 @@
 #pragma once
 #include "common/window.h"
 #include "worker/artifacts/batchyard.h"
-#include "worker/artifacts/file/output_row.h"
+#include "worker/artifacts/file/output/row.h"
 
 /* What a format writes for a field's name. It is made once for each schema. At least LABEL_ROOM bytes of it may be
  * read. */

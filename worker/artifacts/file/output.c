@@ -4,10 +4,10 @@
 
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/file/encoding.h"
-#include "worker/artifacts/file/output_fields.h"
-#include "worker/artifacts/file/output_parcels.h"
-#include "worker/artifacts/file/output_publish.h"
-#include "worker/artifacts/file/output_row.h"
+#include "worker/artifacts/file/output/fields.h"
+#include "worker/artifacts/file/output/parcels.h"
+#include "worker/artifacts/file/output/publish.h"
+#include "worker/artifacts/file/output/row.h"
 
 typedef struct {
     OutputPath path;

@@ -4,8 +4,8 @@
 #include "common/path.h"
 #include "common/value.h"
 #include "worker/artifacts/builtin.h"
-#include "worker/artifacts/file/reader_split.h"
-#include "worker/artifacts/file/reader_trail.h"
+#include "worker/artifacts/file/reader/split.h"
+#include "worker/artifacts/file/reader/trail.h"
 
 enum { PROGRESS_SPACING = 4096 };
 

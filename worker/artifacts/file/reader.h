@@ -1,10 +1,10 @@
 /* reader.h: the reader that every file reader is. A format supplies only the top of a file, one record, and how to pass
  * over records. Globs, compression, encodings, positions, restarts and splitting are here. `../line/reader.c` is the
- * smallest format. Its properties begin with the rows of reader_properties.h. */
+ * smallest format. Its properties begin with the rows of reader/properties.h. */
 #pragma once
 #include "worker/artifacts/batchyard.h"
 #include "worker/artifacts/columns.h"
-#include "worker/artifacts/file/input_lines.h"
+#include "worker/artifacts/file/input/lines.h"
 #include "worker/artifacts/rows/rows.h"
 
 /* What a format finds at the top of one file. It comes zeroed. */
@@ -45,7 +45,7 @@ typedef struct {
     bool stored_bytes;
 
     /* With stored_bytes: each record has this many, and no line end. It counts as a line, for the helpers in
-     * input_lines.h too. */
+     * input/lines.h too. */
     size_t record_length;
 
     /* Besides white space, the characters of a line that `skip-last-lines` should take for blank; or NULL. */

@@ -1,7 +1,7 @@
 /* charset.h: the stored bytes of one field as UTF-8. A call of iconv for each would take longer than all the rest. */
 #pragma once
 #include "worker/artifacts/file/input.h"
-#include "worker/artifacts/file/input_decoder.h"
+#include "worker/artifacts/file/input/decoder.h"
 
 /* What a byte gives by itself. The size is 0 if it is undefined, or is part of a longer sequence. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "worker/artifacts/file/input_field.h"
+#include "worker/artifacts/file/input/field.h"
 #include "worker/artifacts/fixed/number.h"
 
 enum { ISO_DATE_WIDTH = 10, ISO_TIMESTAMP_WIDTH = 19 };

@@ -4,7 +4,7 @@
 
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/columns.h"
-#include "worker/artifacts/file/output_encoder.h"
+#include "worker/artifacts/file/output/encoder.h"
 
 /* The field that holds a record's prefix, where the widths leave that out. */
 #define PREFIX_FIELD "layout"

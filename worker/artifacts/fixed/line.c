@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "common/value_text.h"
 #include "common/window.h"
-#include "worker/artifacts/file/output_number.h"
+#include "worker/artifacts/file/output/number.h"
 
 enum { SHORT_WIDTH = 2 * WINDOW_SIZE, SHORT_ROOM = SHORT_WIDTH + 2 * WINDOW_SIZE };
 

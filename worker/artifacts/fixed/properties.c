@@ -1,6 +1,6 @@
+#include "worker/artifacts/file/output/properties.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/file/output_properties.h"
-#include "worker/artifacts/file/reader_properties.h"
+#include "worker/artifacts/file/reader/properties.h"
 
 /* clang-format off */
 #define LAYOUT_PROPERTIES \

@@ -2,7 +2,7 @@
 #include "worker/artifacts/file/reader.h"
 
 #include "worker/artifacts/builtin.h"
-#include "worker/artifacts/file/input_field.h"
+#include "worker/artifacts/file/input/field.h"
 #include "worker/artifacts/fixed/context.h"
 #include "worker/artifacts/fixed/fields.h"
 #include "worker/artifacts/fixed/records.h"

@@ -1,6 +1,6 @@
 /* records.h: where each record of a fixed-width file ends. */
 #pragma once
-#include "worker/artifacts/file/input_lines.h"
+#include "worker/artifacts/file/input/lines.h"
 #include "worker/artifacts/fixed/layout.h"
 
 /* As input_next_filled_line(), without the Ctrl-Z that may end a file. A packed number is never taken for a line end.

@@ -3,7 +3,7 @@
 #include "common/value_text.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/file/output.h"
-#include "worker/artifacts/file/output_row.h"
+#include "worker/artifacts/file/output/row.h"
 #include "worker/artifacts/fixed/context.h"
 #include "worker/artifacts/fixed/line.h"
 

@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 #include "common/hash.h"
-#include "worker/artifacts/file/output_path.h"
+#include "worker/artifacts/file/output/path.h"
 
 void disk_close(int fd)
 {

@@ -7,7 +7,7 @@
 #include "common/path.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/file/output_path.h"
+#include "worker/artifacts/file/output/path.h"
 #include "worker/artifacts/folder/crossing.h"
 #include "worker/artifacts/folder/disk.h"
 #include "worker/artifacts/folder/guard.h"

@@ -8,7 +8,7 @@
 #include "common/path.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/file/output_path.h"
+#include "worker/artifacts/file/output/path.h"
 #include "worker/artifacts/folder/disk.h"
 #include "worker/artifacts/folder/pattern.h"
 #include "worker/artifacts/folder/scratch.h"

@@ -1,7 +1,7 @@
+#include "worker/artifacts/file/output/properties.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/file/named_input_properties.h"
-#include "worker/artifacts/file/output_properties.h"
-#include "worker/artifacts/file/reader_properties.h"
+#include "worker/artifacts/file/reader/properties.h"
 
 const BatchProperty json_reader_properties[] = {
     FILE_READER_PROPERTIES,

@@ -1,4 +1,4 @@
-#include "worker/artifacts/file/reader_properties.h"
+#include "worker/artifacts/file/reader/properties.h"
 
 #include "worker/artifacts/catalog.h"
 

@@ -1,5 +1,5 @@
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/file/output_properties.h"
+#include "worker/artifacts/file/output/properties.h"
 
 const BatchProperty line_writer_properties[] = {
     OUTPUT_PROPERTIES,

@@ -1,0 +1,97 @@
+#include "worker/artifacts/file/output/segment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool resume_file(SegmentWriter *segment, Segment start)
+{
+    int fd = open(segment->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (fd < 0 || !block_writer_open(&segment->writer, fd, start.length))
+        return false;
+    segment_hasher_start(&segment->hasher, start, block_writer_rest(&segment->writer));
+    errno = EIO;
+    return segment_hasher_matches(&segment->hasher, start);
+}
+
+bool segment_writer_open(SegmentWriter *segment, const OutputPath *output, uint32_t partition, Segment start)
+{
+    segment->output = output;
+    segment->path = output_path_segment(output, partition, start.attempt);
+    segment->synced = MIN(segment->synced, start.length);
+    if (start.length > 0)
+        return resume_file(segment, start);
+    segment_hasher_start(&segment->hasher, start, (BatchBytes){"", 0});
+    return unlink(segment->path) == 0 || errno == ENOENT;
+}
+
+bool segment_writer_create_file(SegmentWriter *segment)
+{
+    int fd = output_path_create(segment->output, segment->path);
+    segment->name_synced = false;
+    return fd >= 0 && block_writer_open(&segment->writer, fd, 0);
+}
+
+bool segment_writer_add(SegmentWriter *segment, const char *data, size_t size)
+{
+    segment_hasher_add(&segment->hasher, data, size);
+    return block_writer_add(&segment->writer, data, size);
+}
+
+bool segment_writer_sync(SegmentWriter *segment)
+{
+    BlockWriter *writer = &segment->writer;
+    if (!segment_writer_has_file(segment) || segment->synced == writer->length)
+        return true;
+    if (!block_writer_flush(writer) || fdatasync(writer->file.fd) != 0)
+        return false;
+    if (!segment->name_synced && !folder_sync(segment->output->folder))
+        return false;
+    segment->name_synced = true;
+    segment->synced = writer->length;
+    return true;
+}
+
+static void release(SegmentWriter *segment)
+{
+    block_file_close(&segment->writer.file);
+    hasher_clear(&segment->hasher.rest);
+    g_clear_pointer(&segment->path, g_free);
+}
+
+/* A closed segment's time of change has this for its nanoseconds, so that any later write shows, however soon. */
+static long mark_of(Segment segment)
+{
+    return (long)((segment.blocks_hash ^ segment.rest_hash) % 999999999) + 1;
+}
+
+bool segment_is_untouched(const char *path, Segment segment)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && (uint64_t)status.st_size == segment.length &&
+           status.st_mtim.tv_nsec == mark_of(segment);
+}
+
+bool segment_writer_close(SegmentWriter *segment)
+{
+    if (segment_writer_has_file(segment) && !block_writer_flush(&segment->writer))
+        return false;
+    if (segment_writer_has_file(segment) && segment->synced == segment->writer.length)
+        (void)futimens(
+            segment->writer.file.fd,
+            (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {time(NULL) - 1, mark_of(segment_writer_result(segment))}});
+    release(segment);
+    return true;
+}
+
+void segment_writer_abandon(SegmentWriter *segment)
+{
+    bool has_file = segment_writer_has_file(segment);
+    block_file_close(&segment->writer.file);
+    if (has_file && segment->synced == 0)
+        unlink(segment->path);
+    else if (has_file && truncate(segment->path, (off_t)segment->synced) != 0)
+        g_debug("%s keeps its unsynced end until it is discarded", segment->path);
+    release(segment);
+}
