@@ -37,7 +37,7 @@ typedef struct {
     Core *core;
     GBytes *worker, *client;
     GPtrArray *reports; /* for each task that is out, what a sound worker would say next */
-} Trial;
+} Rig; /* a core, with one worker and one client */
 
 static uint64_t last_random;
 
@@ -90,31 +90,31 @@ static void advance_report(Report *report)
     APPEND(report->checkpoint, notes, note);
 }
 
-static void read_letters(Trial *trial, GPtrArray *letters)
+static void read_letters(Rig *rig, GPtrArray *letters)
 {
     FOR_EACH (const Letter, letter, letters) {
         const ProtobufCMessageDescriptor *type =
-            letter->peer == trial->worker ? &to_worker__descriptor : &response__descriptor;
+            letter->peer == rig->worker ? &to_worker__descriptor : &response__descriptor;
         void *message = message_unpack(type, g_bytes_get_data(letter->frame, NULL), g_bytes_get_size(letter->frame));
         g_assert_nonnull(message);
-        if (letter->peer == trial->worker && ((ToWorker *)message)->task)
-            g_ptr_array_add(trial->reports, first_report(((ToWorker *)message)->task, trial->writer_kind));
+        if (letter->peer == rig->worker && ((ToWorker *)message)->task)
+            g_ptr_array_add(rig->reports, first_report(((ToWorker *)message)->task, rig->writer_kind));
         message_free(message);
     }
     g_ptr_array_set_size(letters, 0);
 }
 
-static void perform_effects(Trial *trial)
+static void perform_effects(Rig *rig)
 {
-    while (core_has_effects(trial->core) || core_urgent_letters(trial->core)->len) {
-        read_letters(trial, core_urgent_letters(trial->core));
-        Effects effects = core_take_effects(trial->core, shelf_save, trial->shelf);
-        core_hear_saved(trial->core);
-        read_letters(trial, effects.letters);
+    while (core_has_effects(rig->core) || core_urgent_letters(rig->core)->len) {
+        read_letters(rig, core_urgent_letters(rig->core));
+        Effects effects = core_take_effects(rig->core, shelf_save, rig->shelf);
+        core_hear_saved(rig->core);
+        read_letters(rig, effects.letters);
         while (effects.queries->len) {
             Query *query = g_ptr_array_steal_index(effects.queries, 0);
-            query->findings = shelf_find(trial->shelf, query);
-            core_hear_findings(trial->core, query, trial->now);
+            query->findings = shelf_find(rig->shelf, query);
+            core_hear_findings(rig->core, query, rig->now);
         }
         g_ptr_array_unref(effects.letters);
         g_ptr_array_unref(effects.queries);
@@ -122,56 +122,56 @@ static void perform_effects(Trial *trial)
 }
 
 /* Takes the message, and gives it as it would arrive. */
-static void *disturb(Trial *trial, void *message)
+static void *disturb(Rig *rig, void *message)
 {
-    invent_changes(message, &trial->rest);
+    invent_changes(message, &rig->rest);
     void *arrived = message_copy(message);
     message_free(message);
     return arrived;
 }
 
-static void send_from_worker(Trial *trial, FromWorker *taken)
+static void send_from_worker(Rig *rig, FromWorker *taken)
 {
     taken->protocol = PROTOCOL_VERSION;
-    taken->clock = trial->now.monotonic;
+    taken->clock = rig->now.monotonic;
     for (size_t i = 0; i < taken->n_log; i++) {
         taken->log[i]->execution_id = 1;
         taken->log[i]->number = taken->oldest_log + i;
     }
-    g_autoptr(FromWorker) message = disturb(trial, taken);
-    core_hear_worker(trial->core, trial->worker, message, trial->now);
+    g_autoptr(FromWorker) message = disturb(rig, taken);
+    core_hear_worker(rig->core, rig->worker, message, rig->now);
 }
 
-static void send_heartbeat(Trial *trial)
+static void send_heartbeat(Rig *rig)
 {
     FromWorker *message = message_new(&from_worker__descriptor);
     Heartbeat *heartbeat = message->heartbeat = message_new(&heartbeat__descriptor);
     heartbeat->name = g_strdup("w");
     heartbeat->slots = 2;
     heartbeat->resident = true;
-    FOR_EACH (const Report, report, trial->reports)
+    FOR_EACH (const Report, report, rig->reports)
         APPEND(heartbeat, attempts, report->attempt);
-    send_from_worker(trial, message);
+    send_from_worker(rig, message);
 }
 
-static void send_report(Trial *trial)
+static void send_report(Rig *rig)
 {
-    if (!trial->reports->len) {
-        send_heartbeat(trial);
+    if (!rig->reports->len) {
+        send_heartbeat(rig);
         return;
     }
-    guint index = take_byte(&trial->rest) % trial->reports->len;
-    Report *report = trial->reports->pdata[index];
+    guint index = take_byte(&rig->rest) % rig->reports->len;
+    Report *report = rig->reports->pdata[index];
     FromWorker *message = message_new(&from_worker__descriptor);
-    APPEND(message, reports, disturb(trial, message_copy(report)));
+    APPEND(message, reports, disturb(rig, message_copy(report)));
     if (report->state == REPORT__STATE__RUNNING)
         advance_report(report);
     else
-        g_ptr_array_remove_index(trial->reports, index);
-    send_from_worker(trial, message);
+        g_ptr_array_remove_index(rig->reports, index);
+    send_from_worker(rig, message);
 }
 
-static Request *new_request(const Trial *trial, Request__Verb verb, uint64_t execution_id)
+static Request *new_request(const Rig *rig, Request__Verb verb, uint64_t execution_id)
 {
     Request *request = message_new(&request__descriptor);
     request->verb = verb;
@@ -179,7 +179,7 @@ static Request *new_request(const Trial *trial, Request__Verb verb, uint64_t exe
     request->patience = LEASE;
     Launch *launch = request->launch = message_new(&launch__descriptor);
     request->execution_id = launch->restart_of = execution_id;
-    set_binary(&launch->bundle, trial->bundle.data, trial->bundle.len);
+    set_binary(&launch->bundle, rig->bundle.data, rig->bundle.len);
     Parameter *secret = message_new(&parameter__descriptor);
     secret->value = g_strdup("hush");
     secret->secret = true;
@@ -187,25 +187,25 @@ static Request *new_request(const Trial *trial, Request__Verb verb, uint64_t exe
     return request;
 }
 
-static void send_request(Trial *trial)
+static void send_request(Rig *rig)
 {
-    Request__Verb verb = take_byte(&trial->rest) % request__verb__descriptor.n_values;
-    Request *request = new_request(trial, verb, take_byte(&trial->rest) % 4);
-    core_hear_operator(trial->core, trial->client, disturb(trial, request), trial->now);
+    Request__Verb verb = take_byte(&rig->rest) % request__verb__descriptor.n_values;
+    Request *request = new_request(rig, verb, take_byte(&rig->rest) % 4);
+    core_hear_operator(rig->core, rig->client, disturb(rig, request), rig->now);
 }
 
-static void pass_time(Trial *trial)
+static void pass_time(Rig *rig)
 {
     static const Millis spans[] = {1, LEASE / 2, LEASE + 1, 100000};
-    trial->now.wall = trial->now.monotonic += TAKE_ONE_OF(&trial->rest, spans);
-    core_tick(trial->core, trial->now);
+    rig->now.wall = rig->now.monotonic += TAKE_ONE_OF(&rig->rest, spans);
+    core_tick(rig->core, rig->now);
 }
 
-static void replace_core(Trial *trial)
+static void replace_core(Rig *rig)
 {
-    g_clear_pointer(&trial->core, core_free);
-    Findings *stored = shelf_find_running(trial->shelf);
-    trial->core = core_new(&trial->options, stored, trial->now);
+    g_clear_pointer(&rig->core, core_free);
+    Findings *stored = shelf_find_running(rig->shelf);
+    rig->core = core_new(&rig->options, stored, rig->now);
     message_free(stored);
 }
 
@@ -220,21 +220,21 @@ static Binary pack_job(Arena *arena, const char *xml)
     return message_pack_in(arena, &bundle);
 }
 
-static void play(Trial *trial)
+static void play(Rig *rig)
 {
-    static void (*const events[])(Trial *) = {send_report,  send_report,  send_report, send_heartbeat,
-                                              send_request, send_request, pass_time,   replace_core};
-    replace_core(trial);
-    g_autoptr(Request) launch = new_request(trial, REQUEST__VERB__LAUNCH, 0);
-    core_hear_operator(trial->core, trial->client, message_copy(launch), trial->now);
-    for (int left = MOST_EVENTS; left > 0 && trial->rest.size; left--) {
-        perform_effects(trial);
-        TAKE_ONE_OF(&trial->rest, events)(trial);
+    static void (*const events[])(Rig *) = {send_report,  send_report,  send_report, send_heartbeat,
+                                            send_request, send_request, pass_time,   replace_core};
+    replace_core(rig);
+    g_autoptr(Request) launch = new_request(rig, REQUEST__VERB__LAUNCH, 0);
+    core_hear_operator(rig->core, rig->client, message_copy(launch), rig->now);
+    for (int left = MOST_EVENTS; left > 0 && rig->rest.size; left--) {
+        perform_effects(rig);
+        TAKE_ONE_OF(&rig->rest, events)(rig);
     }
-    perform_effects(trial);
-    replace_core(trial);
-    perform_effects(trial);
-    core_free(trial->core);
+    perform_effects(rig);
+    replace_core(rig);
+    perform_effects(rig);
+    core_free(rig->core);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -244,21 +244,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GHashTable) environments = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, message_free);
     g_autoptr(GBytes) worker = g_bytes_new_static("w", 1), client = g_bytes_new_static("o", 1);
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func(message_free);
-    Trial trial = {
+    Rig rig = {
         .rest = {(const char *)data, size}, .now = {1, 1}, .worker = worker, .client = client, .reports = reports};
-    trial.bundle = pack_job(&arena, TAKE_ONE_OF(&trial.rest, jobs));
-    trial.shelf = shelf_new(trial.bundle);
-    uint8_t mode = take_byte(&trial.rest) % 3;
-    trial.writer_kind = take_byte(&trial.rest) % writer_kind__descriptor.n_values;
-    trial.options = (CoreOptions){.lease = LEASE,
-                                  .local = mode == 1,
-                                  .replicated = mode == 2,
-                                  .storage_key = storage_key,
-                                  .environments = environments,
-                                  .random = next_random,
-                                  .log = format_and_drop};
+    rig.bundle = pack_job(&arena, TAKE_ONE_OF(&rig.rest, jobs));
+    rig.shelf = shelf_new(rig.bundle);
+    uint8_t mode = take_byte(&rig.rest) % 3;
+    rig.writer_kind = take_byte(&rig.rest) % writer_kind__descriptor.n_values;
+    rig.options = (CoreOptions){.lease = LEASE,
+                                .local = mode == 1,
+                                .replicated = mode == 2,
+                                .storage_key = storage_key,
+                                .environments = environments,
+                                .random = next_random,
+                                .log = format_and_drop};
     last_random = 0;
-    play(&trial);
-    shelf_free(trial.shelf);
+    play(&rig);
+    shelf_free(rig.shelf);
     return 0;
 }
