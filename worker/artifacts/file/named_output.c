@@ -7,9 +7,9 @@ static bool asks_for_text(const Column *column)
     return column->typed && column->type == BATCH_TEXT;
 }
 
-bool named_output_init(NamedOutput *named, BatchContext *ctx, LabelMaker make_label)
+bool named_output_init(NamedOutput *named, BatchContext *ctx)
 {
-    *named = (NamedOutput){.ctx = ctx, .make_label = make_label, .labels = g_ptr_array_new()};
+    *named = (NamedOutput){.ctx = ctx};
     g_autoptr(GError) error = NULL;
     if (!row_maker_init(&named->rows, batch_property(ctx, "columns"), &error))
         return builtin_fail(ctx, error);
@@ -24,8 +24,6 @@ bool named_output_init(NamedOutput *named, BatchContext *ctx, LabelMaker make_la
 void named_output_clear(NamedOutput *named)
 {
     row_maker_clear(&named->rows);
-    g_ptr_array_unref(named->labels);
-    arena_clear(&named->label_memory);
 }
 
 /* In a flat file everything is text, but here a column that says so has to be made so. */
@@ -62,29 +60,4 @@ bool named_output_shape(NamedOutput *named, const BatchValue *item, BatchValue *
         row = with_text_columns(named, row);
     *shaped = batch_value(BATCH_RECORD, 0, fields->count, (uintptr_t)row.values, (intptr_t)fields);
     return true;
-}
-
-static Label *make_labels(NamedOutput *named, const BatchSchema *schema)
-{
-    for (size_t i = 0; i < schema->count; i++)
-        if (!g_utf8_validate(schema->names[i], -1, NULL))
-            return NULL;
-    Label *labels = ARENA_NEW(&named->label_memory, Label, schema->count + 1);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < schema->count; i++) {
-        named->make_label(g_string_truncate(text, 0), schema->names[i]);
-        char *room = arena_alloc(&named->label_memory, MAX(text->len, LABEL_ROOM));
-        labels[i] = (Label){memcpy(room, text->str, text->len), text->len};
-    }
-    return labels;
-}
-
-const Label *named_output_labels(NamedOutput *named, const BatchSchema *schema)
-{
-    if (G_UNLIKELY(schema->id >= named->labels->len))
-        g_ptr_array_set_size(named->labels, (int)schema->id + 1);
-    void **labels = &named->labels->pdata[schema->id];
-    if (G_UNLIKELY(!*labels))
-        *labels = make_labels(named, schema);
-    return *labels;
 }

@@ -60,7 +60,7 @@ static bool check_trailer(void *self, const char *trailer, GError **error)
 static void *create(BatchContext *ctx)
 {
     JsonFormat *format = g_new0(JsonFormat, 1);
-    if (!named_output_init(&format->named, ctx, NULL)) {
+    if (!named_output_init(&format->named, ctx)) {
         format_free(format);
         return NULL;
     }

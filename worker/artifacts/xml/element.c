@@ -5,30 +5,18 @@
 #include "common/text.h"
 #include "common/value.h"
 #include "common/value_text.h"
-#include "worker/artifacts/xml/name.h"
 
 /* What a short value and the slack of two labels may overwrite. */
 enum { VALUE_ROOM = SCALAR_TEXT_ROOM + WINDOW_SIZE };
 
 typedef struct {
-    NamedOutput *named;
+    Labels *labels;
     GString *text;
     GError **error;
     bool has_nil;
 } Writing;
 
 static const char member_tag[LABEL_ROOM] = "</item>";
-
-static void make_label(GString *label, BatchBytes name)
-{
-    xml_name_escape(g_string_append(label, "</"), name);
-    g_string_append_c(label, '>');
-}
-
-void xml_make_label(GString *label, const char *name)
-{
-    make_label(label, (BatchBytes){name, strlen(name)});
-}
 
 static inline char *write_start_tag(Label label, char *out)
 {
@@ -146,11 +134,11 @@ static bool fail_on_name(const Writing *writing)
 
 static bool append_record(Writing *writing, const BatchValue *record)
 {
-    const Label *labels = named_output_labels(writing->named, record->as.many.schema);
-    if (!labels)
+    const Label *fields = labels_of(writing->labels, record->as.many.schema);
+    if (!fields)
         return fail_on_name(writing);
     for (size_t i = 0; i < record->length; i++) {
-        if (!append_field(writing, labels[i], &record->as.many.values[i])) {
+        if (!append_field(writing, fields[i], &record->as.many.values[i])) {
             g_prefix_error(writing->error, "column \"%s\": ", record->as.many.schema->names[i]);
             return false;
         }
@@ -166,7 +154,7 @@ static bool append_map(Writing *writing, const BatchValue *map)
         value_append_text(g_string_truncate(name, 0), key);
         if (!g_utf8_validate_len(name->str, name->len, NULL))
             return fail_on_name(writing);
-        make_label(g_string_truncate(label, 0), (BatchBytes){name->str, name->len});
+        label_make(g_string_truncate(label, 0), (BatchBytes){name->str, name->len});
         if (!append_field(writing, (Label){label->str, label->len}, key + 1))
             return false;
     }
@@ -184,9 +172,9 @@ static bool append_content(Writing *writing, const BatchValue *value)
     return append_text(writing, value->as.text, value->length);
 }
 
-bool xml_append_element(NamedOutput *named, Label label, const BatchValue *value, GString *text, GError **error)
+bool xml_append_element(Labels *labels, Label label, const BatchValue *value, GString *text, GError **error)
 {
-    Writing writing = {named, text, error, false};
+    Writing writing = {labels, text, error, false};
     size_t name_end = text->len + label.size - strlen("/>");
     if (!append_element(&writing, label, value))
         return false;

@@ -3,11 +3,13 @@
 
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
+#include "worker/artifacts/file/named_output.h"
 #include "worker/artifacts/file/output.h"
 #include "worker/artifacts/xml/element.h"
 
 typedef struct {
     NamedOutput named;
+    Labels labels;
     GString *label; /* of each item */
     char *head, *tail;
 } XmlFormat;
@@ -16,6 +18,7 @@ static void format_free(void *self)
 {
     XmlFormat *format = self;
     named_output_clear(&format->named);
+    labels_clear(&format->labels);
     g_string_free(format->label, true);
     g_free(format->head);
     g_free(format->tail);
@@ -33,7 +36,7 @@ static bool append_record(void *self, const BatchSchema *fields, const BatchValu
     XmlFormat *format = self;
     BatchValue shaped;
     if (!named_output_shape(&format->named, item, &shaped, error) ||
-        !xml_append_element(&format->named, (Label){format->label->str, format->label->len}, &shaped, text, error))
+        !xml_append_element(&format->labels, (Label){format->label->str, format->label->len}, &shaped, text, error))
         return false;
     g_string_append_c(text, '\n');
     return true;
@@ -76,9 +79,9 @@ static char *declared_encoding(const char *given)
 static void *create(BatchContext *ctx)
 {
     XmlFormat *format = g_new0(XmlFormat, 1);
+    labels_init(&format->labels);
     format->label = g_string_sized_new(LABEL_ROOM);
-    if (!named_output_init(&format->named, ctx, xml_make_label) || !check_name(ctx, "root") ||
-        !check_name(ctx, "element")) {
+    if (!named_output_init(&format->named, ctx) || !check_name(ctx, "root") || !check_name(ctx, "element")) {
         format_free(format);
         return NULL;
     }
