@@ -51,11 +51,9 @@ bool named_output_shape(NamedOutput *named, const BatchValue *item, BatchValue *
     Row row;
     if (!row_maker_make(&named->rows, fields, item, &row, error))
         return false;
-    if (G_UNLIKELY(named->rows.missing && !named->told_of_missing)) {
-        named->told_of_missing = true;
+    if (row_maker_must_tell_of_missing(&named->rows))
         batch_log(named->ctx, "an item has no field \"%s\", which \"columns\" names; it is written as null",
                   named->rows.missing);
-    }
     if (named->has_text_columns)
         row = with_text_columns(named, row);
     *shaped = batch_value(BATCH_RECORD, 0, fields->count, (uintptr_t)row.values, (intptr_t)fields);

@@ -7,7 +7,7 @@
 typedef struct {
     BatchContext *ctx;
     RowMaker rows;
-    bool has_text_columns, told_of_missing;
+    bool has_text_columns;
 } NamedOutput;
 
 /* Reads and declares the property `columns`. Clear it even if it fails. */

@@ -30,14 +30,21 @@ bool row_maker_init(RowMaker *maker, const char *columns, GError **error);
 bool row_maker_borrow(RowMaker *maker, const Columns *columns, GError **error);
 void row_maker_clear(RowMaker *maker);
 
-/* A missing field is null, but it may also be a slip in `columns`, which would otherwise go unnoticed. */
-static inline void row_maker_log_missing(RowMaker *maker, BatchContext *ctx, const char *ref)
+/* True just once, after an item has lacked the field `missing`. That is null, but it may also be a slip in `columns`,
+ * which would otherwise go unnoticed. */
+static inline bool row_maker_must_tell_of_missing(RowMaker *maker)
 {
     if (G_LIKELY(!maker->missing || maker->missing_logged))
-        return;
+        return false;
     maker->missing_logged = true;
-    batch_log(ctx, "warning: %s: an item has no field \"%s\", which \"columns\" names; it is written as empty", ref,
-              maker->missing);
+    return true;
+}
+
+static inline void row_maker_log_missing(RowMaker *maker, BatchContext *ctx, const char *ref)
+{
+    if (row_maker_must_tell_of_missing(maker))
+        batch_log(ctx, "warning: %s: an item has no field \"%s\", which \"columns\" names; it is written as empty", ref,
+                  maker->missing);
 }
 
 /* Whether it is a list of rows, as `group-by` makes: of records and tables, at least one of them a reader's. */
