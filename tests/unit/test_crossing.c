@@ -1,6 +1,6 @@
 /* What the next try makes of each state in which a crash can leave a move to another file system. */
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/crossing.h"
-#include "worker/artifacts/folder/disk.h"
 #include "worker/artifacts/folder/tree.h"
 
 #define KEY "key"

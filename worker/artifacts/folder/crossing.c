@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 #include "common/hash.h"
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/tree.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 
 static bool process(void *self, BatchContext *ctx, BatchCall *call)
 {

@@ -7,9 +7,8 @@
 #include "common/path.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/file/output/path.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/crossing.h"
-#include "worker/artifacts/folder/disk.h"
 #include "worker/artifacts/folder/guard.h"
 #include "worker/artifacts/folder/pattern.h"
 #include "worker/artifacts/folder/tree.h"
@@ -81,7 +80,7 @@ static bool move_to(const Move *move, const char *destination, GError **error)
     g_autofree char *folder = g_path_get_dirname(destination), *key = key_of(move, destination);
     if (!check_destination(move, destination, error) || !disk_make_folder(folder, error))
         return false;
-    if (rename(move->from, destination) == 0 && folder_sync(folder))
+    if (rename(move->from, destination) == 0 && disk_sync_folder(folder))
         return true;
     if (errno != EXDEV)
         return fail_errno(error, "cannot move \"%s\" to \"%s\"", move->from, destination);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/guard.h"
 
 #define WILDCARDS "*?["

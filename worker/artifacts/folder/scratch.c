@@ -1,6 +1,6 @@
 #include "worker/artifacts/folder/scratch.h"
 
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/tree.h"
 
 char *scratch_claim(BatchContext *ctx, const char *folder)

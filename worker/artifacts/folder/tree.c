@@ -7,7 +7,7 @@
 
 #include "common/collections.h"
 #include "common/error.h"
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 
 bool heed_stop(BatchContext *ctx, GError **error)
 {

@@ -8,8 +8,7 @@
 #include "common/path.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/file/output/path.h"
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/pattern.h"
 #include "worker/artifacts/folder/scratch.h"
 #include "worker/artifacts/folder/tree.h"
@@ -116,7 +115,8 @@ static bool sync_place(const TreeEntry *staged, void *data, GError **error)
 {
     const Unpacking *unpacking = data;
     g_autofree char *place = g_build_filename(unpacking->folder, staged->relative, NULL);
-    return !S_ISDIR(staged->status.st_mode) || folder_sync(place) || fail_errno(error, "cannot write \"%s\"", place);
+    return !S_ISDIR(staged->status.st_mode) || disk_sync_folder(place) ||
+           fail_errno(error, "cannot write \"%s\"", place);
 }
 
 static bool unpack(Unpacking *unpacking, GError **error)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 
 static char *decode_name(const char *raw, const char *encoding, GError **error)
 {

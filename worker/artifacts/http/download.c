@@ -6,7 +6,7 @@
 #include "common/value.h"
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/durations.h"
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/scratch.h"
 #include "worker/artifacts/http/client.h"
 #include "worker/artifacts/http/download_name.h"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/file/input/stored.h"
 
 #define WILDCARDS "*?["
@@ -15,15 +16,9 @@ enum { USUAL_COMPRESSION = 4, WEIGHT_OF_OPENING = 4096 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
 static bool is_glob(const char *pattern)
 {
-    return strpbrk(pattern, WILDCARDS) && !exists(pattern);
+    return strpbrk(pattern, WILDCARDS) && !disk_has(pattern);
 }
 
 /* An existing folder's name wins too, so that "March [final]/" needs no escapes. */
@@ -31,7 +26,7 @@ static char *escape_existing_folders(const char *pattern)
 {
     g_autofree char *folder = g_strdup(pattern);
     char *slash;
-    while ((slash = strrchr(folder, '/')) && (*slash = '\0', !exists(folder)))
+    while ((slash = strrchr(folder, '/')) && (*slash = '\0', !disk_has(folder)))
         ;
     size_t literal = slash ? strlen(folder) : 0;
     GString *escaped = g_string_new(NULL);
@@ -92,7 +87,7 @@ bool file_list_expand(FileList *list, const char *pattern, bool allow_empty, GEr
     if (list->globbed && !find_matches(pattern, &matches, error))
         return false;
     list->files = ARENA_NEW(&list->arena, ListedFile, matches.gl_pathc + 1);
-    if (!list->globbed && (!allow_empty || exists(pattern) || errno != ENOENT))
+    if (!list->globbed && (!allow_empty || disk_has(pattern) || errno != ENOENT))
         add_file(list, pattern);
     for (size_t i = 0; i < matches.gl_pathc; i++)
         if (!is_staged(matches.gl_pathv[i]))

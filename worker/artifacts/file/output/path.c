@@ -12,6 +12,7 @@
 #include "common/error.h"
 #include "common/hash.h"
 #include "common/path.h"
+#include "worker/artifacts/file/disk.h"
 
 #define TEMPORARY_MARK "join-"
 
@@ -51,17 +52,6 @@ bool output_path_fail(const OutputPath *path, GError **error)
     return fail_errno(error, "cannot write \"%s\"", path->given);
 }
 
-bool folder_sync(const char *folder)
-{
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    /* EINVAL: this file system has no such operation. */
-    bool synced = fsync(fd) == 0 || errno == EINVAL;
-    close(fd);
-    return synced;
-}
-
 /* Each new folder is synced, or a power cut could take it away with the synced files in it. */
 static bool make_folder(const char *folder)
 {
@@ -70,7 +60,7 @@ static bool make_folder(const char *folder)
     if (errno != ENOENT)
         return false;
     g_autofree char *parent = g_path_get_dirname(folder);
-    return make_folder(parent) && (mkdir(folder, 0777) == 0 || errno == EEXIST) && folder_sync(parent);
+    return make_folder(parent) && (mkdir(folder, 0777) == 0 || errno == EEXIST) && disk_sync_folder(parent);
 }
 
 bool output_path_prepare(const OutputPath *path, GError **error)

@@ -40,5 +40,3 @@ int output_path_create(const OutputPath *path, const char *hidden);
 
 /* Gives the file the permissions of the present output, if there is one, and its owner where that is allowed. */
 bool output_path_inherit(const OutputPath *path, int fd);
-
-bool folder_sync(const char *folder);

@@ -9,6 +9,7 @@
 #include "common/collections.h"
 #include "common/fault_point.h"
 #include "worker/artifacts/builtin.h"
+#include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/file/output/blocks.h"
 #include "worker/artifacts/file/output/fields.h"
 #include "worker/artifacts/file/output/parcels.h"
@@ -316,7 +317,7 @@ static bool write_output(Join *join, GError **error)
     FAULT_POINT("rename.before");
     bool renamed = rename(join->temporary, join->path->real) == 0;
     FAULT_POINT("rename.after");
-    return (renamed && folder_sync(join->path->folder)) || output_path_fail(join->path, error);
+    return (renamed && disk_sync_folder(join->path->folder)) || output_path_fail(join->path, error);
 }
 
 static void remove_file(void *path, void *failure)

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "worker/artifacts/file/disk.h"
+
 static bool resume_file(SegmentWriter *segment, Segment start)
 {
     int fd = open(segment->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
@@ -46,7 +48,7 @@ bool segment_writer_sync(SegmentWriter *segment)
         return true;
     if (!block_writer_flush(writer) || fdatasync(writer->file.fd) != 0)
         return false;
-    if (!segment->name_synced && !folder_sync(segment->output->folder))
+    if (!segment->name_synced && !disk_sync_folder(segment->output->folder))
         return false;
     segment->name_synced = true;
     segment->synced = writer->length;

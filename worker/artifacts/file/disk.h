@@ -25,6 +25,9 @@ bool disk_make_folder(const char *path, GError **error);
 
 bool disk_write(int fd, const void *data, size_t size, const char *path, GError **error);
 
+/* Makes the names in it durable. Sets errno if it fails. */
+bool disk_sync_folder(const char *folder);
+
 /* Renames, and makes that durable. */
 bool disk_rename(const char *from, const char *to, GError **error);
 

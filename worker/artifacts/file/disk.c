@@ -1,13 +1,13 @@
-#include "worker/artifacts/folder/disk.h"
+#include "worker/artifacts/file/disk.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/error.h"
 #include "common/hash.h"
-#include "worker/artifacts/file/output/path.h"
 
 void disk_close(int fd)
 {
@@ -41,10 +41,21 @@ bool disk_write(int fd, const void *data, size_t size, const char *path, GError 
     return true;
 }
 
+bool disk_sync_folder(const char *folder)
+{
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    /* EINVAL: this file system has no such operation. */
+    bool synced = fsync(fd) == 0 || errno == EINVAL;
+    close(fd);
+    return synced;
+}
+
 bool disk_rename(const char *from, const char *to, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(to);
-    return (rename(from, to) == 0 && folder_sync(folder)) ||
+    return (rename(from, to) == 0 && disk_sync_folder(folder)) ||
            fail_errno(error, "cannot move \"%s\" to \"%s\"", from, to);
 }
 
