@@ -1,9 +1,17 @@
-/* text.h: helpers for the inner loops that write text. */
+/* text.h: helpers for the inner loops that read and write text. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+#define UTF8_BOM "\xEF\xBB\xBF"
+
+/* The size of the byte order mark that the text begins with, or 0. */
+static inline size_t text_bom_size(const char *data, size_t size)
+{
+    return size >= strlen(UTF8_BOM) && memcmp(data, UTF8_BOM, strlen(UTF8_BOM)) == 0 ? strlen(UTF8_BOM) : 0;
+}
 
 /* Makes room after the text, and returns its end. The caller then sets the length. */
 static inline char *text_reserve(GString *text, size_t room)

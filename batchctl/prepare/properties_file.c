@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "common/text.h"
+
 #define BLANKS " \t\f"
-#define BOM "\xEF\xBB\xBF"
 
 typedef struct {
     const char *file;
@@ -123,8 +124,7 @@ static const char *find_foreign_form(const char *entry, const char *typed_value)
 void properties_parse(const char *file, const char *text, size_t size, PropertyFound found, void *context,
                       JslFaults *faults)
 {
-    bool has_bom = size >= strlen(BOM) && memcmp(text, BOM, strlen(BOM)) == 0;
-    Lines lines = {.file = file, .at = text + (has_bom ? strlen(BOM) : 0), .end = text + size, .faults = faults};
+    Lines lines = {.file = file, .at = text + text_bom_size(text, size), .end = text + size, .faults = faults};
     while (lines.at < lines.end) {
         int line = lines.line + 1;
         g_autofree char *entry = take_entry(&lines);

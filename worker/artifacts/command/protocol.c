@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "common/error.h"
-
-#define BOM "\xEF\xBB\xBF"
+#include "common/text.h"
 
 bool protocol_append(GString *out, const BatchValue *item, GError **error)
 {
@@ -41,7 +40,7 @@ bool protocol_is_blank(BatchBytes line)
 
 bool protocol_read(JsonParser *parser, BatchContext *ctx, BatchBytes *line, BatchValue *value, GError **error)
 {
-    size_t skipped = line->size >= strlen(BOM) && memcmp(line->data, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    size_t skipped = text_bom_size(line->data, line->size);
     line->size -= skipped;
     line->data = memcpy(batch_alloc(ctx, line->size), line->data + skipped, line->size);
     return json_parser_read(parser, *line, value, error);

@@ -7,8 +7,6 @@
 #include "common/text.h"
 #include "worker/artifacts/file/encoding.h"
 
-#define BOM "\xEF\xBB\xBF"
-
 /* Converts into `scratch`, from the initial shift state and back to it. Returns how many bytes it could not take. */
 static size_t convert(OutputEncoder *encoder, const char *text, size_t size)
 {
@@ -101,6 +99,6 @@ void output_encoder_begin(OutputEncoder *encoder, bool wants_bom, GString *bytes
     size_t start = bytes->len;
     if (encoder->converter && encoder->signature->len > 0)
         g_string_append_len(bytes, encoder->signature->str, (gssize)encoder->signature->len);
-    else if (wants_bom && !output_encode(encoder, g_string_append(bytes, BOM), start, NULL))
+    else if (wants_bom && !output_encode(encoder, g_string_append(bytes, UTF8_BOM), start, NULL))
         g_string_truncate(bytes, start);
 }
