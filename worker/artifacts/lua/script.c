@@ -164,7 +164,6 @@ static void destroy(void *self)
     for (size_t i = 0; i < ENTRY_COUNT; i++)
         luaL_unref(lua.state, LUA_REGISTRYINDEX, script->entries[i]);
     g_free(script);
-    (void)fflush(NULL);
 }
 
 static const BatchReader reader = {
