@@ -10,6 +10,9 @@ local compiler = { has_given_up = false }
 jit.opt.start("maxrecord=8000", "maxsnap=16000", "maxirconst=3000", "loopunroll=1000", "maxside=1000", "maxtrace=8000",
   "maxmcode=32768")
 
+-- Side traces that start before the loop over the items is compiled only unroll it, at great length.
+jit.opt.start("hotexit=200")
+
 local TOO_LONG = { ["too many spill slots"] = true, ["too many snapshots"] = true, ["trace too long"] = true }
 
 local peeling, is_root = true, false
