@@ -145,3 +145,10 @@ void value_append_text(GString *out, const BatchValue *value)
         g_string_append_len(out, room, scalar_format(value, room) - room);
     }
 }
+
+char *value_to_text(const BatchValue *value)
+{
+    GString *text = g_string_new(NULL);
+    value_append_text(text, value);
+    return g_string_free(text, false);
+}

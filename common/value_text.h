@@ -16,3 +16,14 @@ bool scalar_parse(BatchType type, BatchBytes text, BatchValue *value, GError **e
 
 /* Appends any value: null as nothing, text as it is, and a list, map or record as JSON. */
 void value_append_text(GString *out, const BatchValue *value);
+
+/* The same text, which the caller frees. */
+char *value_to_text(const BatchValue *value);
+
+/* The text of a value that is no container: its own, or else what scalar_format() puts in `room`. */
+static inline BatchBytes scalar_text(const BatchValue *value, char *room)
+{
+    if (value->type == BATCH_TEXT || value->type == BATCH_BYTES)
+        return (BatchBytes){value->as.text, value->length};
+    return (BatchBytes){room, (size_t)(scalar_format(value, room) - room)};
+}

@@ -21,13 +21,6 @@ static const BatchValue *entry_at(const BatchValue *table, size_t i, BatchValue 
     return &table->as.many.values[i];
 }
 
-static char *text_of(const BatchValue *value)
-{
-    GString *text = g_string_new(NULL);
-    value_append_text(text, value);
-    return g_string_free(text, false);
-}
-
 static bool check_keys(const BatchValue *value, GError **error)
 {
     static const char *const known[] = {"partitions", "threads", "override", "properties", NULL};
@@ -37,7 +30,7 @@ static bool check_keys(const BatchValue *value, GError **error)
     for (size_t i = 0; i < entry_count(value); i++) {
         BatchValue key;
         entry_at(value, i, &key);
-        g_autofree char *name = text_of(&key);
+        g_autofree char *name = value_to_text(&key);
         if (!g_strv_contains(known, name))
             return fail(error, "batch.script",
                         "a plan has no \"%s\"\nhint: It has partitions, threads, override and properties.", name);
@@ -51,7 +44,7 @@ static bool read_count(const BatchValue *plan, const char *name, guint64 *count,
     const BatchValue *value = batch_lookup(plan, name);
     if (!value || value->type == BATCH_NULL)
         return true;
-    g_autofree char *text = text_of(value);
+    g_autofree char *text = value_to_text(value);
     return g_ascii_string_to_unsigned(text, 10, 0, INT64_MAX, count, NULL) ||
            fail(error, "batch.script", "the plan's %s must be a whole number, not %s", name, text);
 }
@@ -74,8 +67,8 @@ static bool read_properties(Plan *plan, const BatchValue *sets, GError **error)
         Share *share = plan->shares[number.as.integer - 1];
         for (size_t n = 0; n < entry_count(set); n++) {
             BatchValue key;
-            g_autofree char *text = text_of(entry_at(set, n, &key));
-            g_autofree char *name = text_of(&key);
+            g_autofree char *text = value_to_text(entry_at(set, n, &key));
+            g_autofree char *name = value_to_text(&key);
             APPEND(share, properties, pair_new(name, text));
         }
         if (share->n_properties)
@@ -101,7 +94,7 @@ Plan *plan_from_value(const BatchValue *value, GError **error)
         return NULL;
 
     g_autoptr(Plan) plan = message_new(&plan__descriptor);
-    g_autofree char *override_text = override ? text_of(override) : NULL;
+    g_autofree char *override_text = override ? value_to_text(override) : NULL;
     plan->override = g_strcmp0(override_text, "true") == 0;
     plan->threads = (uint32_t)MIN(threads, MAX_PARTITIONS);
     for (uint32_t i = 0; i < partitions; i++) {

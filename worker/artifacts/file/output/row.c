@@ -48,13 +48,6 @@ void row_maker_clear(RowMaker *maker)
     g_clear_pointer(&maker->well_spelled, g_hash_table_unref);
 }
 
-static char *text_of(const BatchValue *value)
-{
-    GString *text = g_string_new(NULL);
-    value_append_text(text, value);
-    return g_string_free(text, false);
-}
-
 bool output_row_is_group(const BatchValue *item)
 {
     bool any_read = false;
@@ -74,7 +67,7 @@ const BatchSchema *output_row_fields(const BatchValue *item)
     size_t count = item->type == BATCH_MAP ? item->length / 2 : 0;
     g_auto(GStrv) names = g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++)
-        names[i] = text_of(&item->as.many.values[2 * i]);
+        names[i] = value_to_text(&item->as.many.values[2 * i]);
     return batch_schema((const char *const *)names, count);
 }
 
@@ -187,9 +180,7 @@ static bool convert(BatchType type, BatchValue *value, GError **error)
         return fail(error, "batch.data.value", "expected %s, found %s", value_type_name(type),
                     value_type_name(value->type));
     char room[SCALAR_TEXT_ROOM];
-    BatchBytes text = {value->as.text, value->length};
-    if (value->type != BATCH_TEXT && value->type != BATCH_BYTES)
-        text = (BatchBytes){room, (size_t)(scalar_format(value, room) - room)};
+    BatchBytes text = scalar_text(value, room);
     *value = (BatchValue){0};
     return text.size == 0 || scalar_parse(type, text, value, error);
 }

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/hash.h"
 #include "common/text.h"
+#include "common/totals.h"
 #include "common/value.h"
 #include "common/value_text.h"
 
@@ -190,13 +191,11 @@ static const BatchValue *find_addend(const Sum *sum, const BatchValue *item)
 static bool as_number(const Sum *sum, const BatchValue *value, BatchValue *number, GError **error)
 {
     *number = *value;
-    if (value->type == BATCH_DECIMAL || value->type == BATCH_INT)
+    if (total_is_number(value))
         return true;
     *number = batch_int(0);
     char room[SCALAR_TEXT_ROOM];
-    BatchBytes text = {value->as.text, value->length};
-    if (value->type != BATCH_TEXT && value->type != BATCH_BYTES)
-        text = (BatchBytes){room, (size_t)(scalar_format(value, room) - room)};
+    BatchBytes text = scalar_text(value, room);
     if (value_is_container(value))
         fail(error, "batch.data.value", "expected a number, found %s", value_type_name(value->type));
     else if (text.size == 0 || scalar_parse(BATCH_DECIMAL, text, number, error))
