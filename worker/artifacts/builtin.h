@@ -1,6 +1,7 @@
-/* builtin.h: the built-in artifacts, and what joins their GErrors to the plugin interface. */
+/* builtin.h: the built-in artifacts, and what their code shares. */
 #pragma once
 #include <glib.h>
+#include <string.h>
 
 #include "common/error.h"
 #include "worker/artifacts/batchyard.h"
@@ -37,4 +38,12 @@ extern const BatchArtifact zip_batchlet;
 static inline bool builtin_fail(BatchContext *ctx, const GError *error)
 {
     return batch_fail(ctx, error_class(error), "%s", error->message);
+}
+
+/* A copy in chunk memory, with a NUL after it. */
+static inline BatchValue builtin_copy_text(BatchContext *ctx, const char *text, size_t size)
+{
+    char *copy = memcpy(batch_alloc(ctx, size + 1), text, size);
+    copy[size] = '\0';
+    return batch_text(copy, size);
 }

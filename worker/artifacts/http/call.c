@@ -15,16 +15,9 @@ typedef struct {
     GArray *values;
 } Collection;
 
-static BatchValue text_in_chunk(BatchContext *ctx, const char *text, size_t size)
-{
-    char *copy = memcpy(batch_alloc(ctx, size + 1), text, size);
-    copy[size] = '\0';
-    return batch_text(copy, size);
-}
-
 static const char *string_of(BatchContext *ctx, const BatchValue *text)
 {
-    return text_in_chunk(ctx, text->as.text, text->length).as.text;
+    return builtin_copy_text(ctx, text->as.text, text->length).as.text;
 }
 
 static BatchValue container_in_chunk(BatchContext *ctx, BatchType type, const void *members, size_t count)
@@ -40,8 +33,8 @@ static void collect_header(void *data, const char *name, const char *value)
 {
     Collection *collection = data;
     g_array_append_vals(collection->values,
-                        (BatchValue[]){text_in_chunk(collection->ctx, name, strlen(name)),
-                                       text_in_chunk(collection->ctx, value, strlen(value))},
+                        (BatchValue[]){builtin_copy_text(collection->ctx, name, strlen(name)),
+                                       builtin_copy_text(collection->ctx, value, strlen(value))},
                         2);
 }
 
@@ -50,7 +43,7 @@ static BatchValue describe_answer(BatchContext *ctx, int status, const GString *
     g_autoptr(GArray) headers = g_array_new(false, false, sizeof(BatchValue));
     http_each_header(collect_header, &(Collection){ctx, headers});
     BatchValue members[] = {batch_int(status), container_in_chunk(ctx, BATCH_LIST, headers->data, headers->len),
-                            text_in_chunk(ctx, body->str, body->len)};
+                            builtin_copy_text(ctx, body->str, body->len)};
     return container_in_chunk(ctx, BATCH_LIST, members, G_N_ELEMENTS(members));
 }
 

@@ -85,7 +85,7 @@ static bool process(void *self, BatchContext *ctx, BatchValue *item)
     g_autoptr(GError) error = NULL;
     if (!fetch(downloader, ctx, url, path, &error))
         return builtin_fail(ctx, error);
-    *item = batch_text(memcpy(batch_alloc(ctx, strlen(path) + 1), path, strlen(path) + 1), strlen(path));
+    *item = builtin_copy_text(ctx, path, strlen(path));
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "worker/artifacts/lua/bridge.h"
 
 #include <glib.h>
-#include <string.h>
 
 #include "common/calendar.h"
 #include "common/json.h"
@@ -42,7 +41,7 @@ bool script_json_encode(BatchValue *value)
     g_autoptr(GString) text = g_string_new(NULL);
     if (!json_append(text, value, false))
         return batch_fail(script_call.ctx, "batch.data.value", "JSON cannot hold bytes that are not UTF-8");
-    *value = batch_text(memcpy(batch_alloc(script_call.ctx, text->len), text->str, text->len), text->len);
+    *value = builtin_copy_text(script_call.ctx, text->str, text->len);
     return true;
 }
 
