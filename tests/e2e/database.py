@@ -1,7 +1,5 @@
 """A database of either kind, for the `db` fixture."""
 
-import json
-
 import pytest
 from jobxml import auto_mapper, chunk, classes, listeners, processor, ref, step
 
@@ -47,7 +45,7 @@ class Database:
         )
 
     def rejects(self):
-        return [json.loads(line) for line in self.yard.read("rejects.jsonl").splitlines()]
+        return self.yard.rejects()
 
     def assert_each_id_once(self, count):
         assert self.sql("SELECT count(*), count(DISTINCT id), max(id) FROM t") == [(str(count),) * 3]

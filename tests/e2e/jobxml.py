@@ -35,6 +35,11 @@ def processor(body):
     return lua("processor", f"function processItem(row) do {body}\nend return row end")
 
 
+def reader_of(listed):
+    """A reader of these Lua values."""
+    return lua("reader", f"local all, n = {{{listed}}}, 0; function readItem() n = n + 1; return all[n] end")
+
+
 def listeners(*each):
     return element("listeners", *each)
 

@@ -1,6 +1,5 @@
 """csvReader inside a job. What it makes of each kind of file is in tests/unit/test_csv_table.c."""
 
-import json
 import lzma
 import os
 
@@ -88,7 +87,7 @@ def test_skipped_rows_keep_their_lines_and_text(yard):
     copy(yard, skip=True, columns="n:int, t")
     yard.run()
     assert yard.read("out.csv") == "n,t\n1,a\n4,d\n"
-    rejects = [json.loads(line) for line in yard.read("rejects.jsonl").splitlines()]
+    rejects = yard.rejects()
     assert [(reject["line"], reject["record"], reject["class"]) for reject in rejects] == [
         (3, "2", "batch.data.parse"),
         (4, 'x,"b\nc"', "batch.data.value"),

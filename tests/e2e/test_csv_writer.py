@@ -1,25 +1,14 @@
 """What csvWriter and rejectListener write."""
 
-import json
-
 import pytest
-from jobxml import auto_mapper, chunk, classes, listeners, lua, processor, ref, step
+from jobxml import auto_mapper, chunk, classes, listeners, processor, reader_of, ref, step
 
 REJECTS = listeners(ref("listener", "rejectListener", file="rejects.jsonl"))
 SKIP = classes("skippable", "batch.data")
 
 
-def items(listed):
-    """A reader of these Lua values."""
-    return lua("reader", f"local all, n = {{{listed}}}, 0; function readItem() n = n + 1; return all[n] end")
-
-
 def writer(**values):
     return ref("writer", "csvWriter", file="out.csv", **values)
-
-
-def rejects(yard):
-    return [json.loads(line) for line in yard.read("rejects.jsonl").splitlines()]
 
 
 WRITTEN = {
@@ -45,7 +34,7 @@ WRITTEN = {
 
 @pytest.mark.parametrize(("listed", "values", "text"), WRITTEN.values(), ids=WRITTEN)
 def test_items_are_written(yard, listed, values, text):
-    yard.job(step(chunk(items(listed), writer(**values))))
+    yard.job(step(chunk(reader_of(listed), writer(**values))))
     yard.run()
     assert yard.read("out.csv") == text
 
@@ -61,10 +50,10 @@ REFUSED = {
 
 @pytest.mark.parametrize(("listed", "values", "text", "cause"), REFUSED.values(), ids=REFUSED)
 def test_a_bad_item_costs_only_itself(yard, listed, values, text, cause):
-    yard.job(step(REJECTS, chunk(items(listed), writer(**values), SKIP)))
+    yard.job(step(REJECTS, chunk(reader_of(listed), writer(**values), SKIP)))
     assert yard.run()["steps"][0]["metrics"]["writeSkipCount"] == 1
     assert yard.read("out.csv") == text
-    [reject] = rejects(yard)
+    [reject] = yard.rejects()
     assert reject["class"] == "batch.data.value" and cause in reject["message"]
 
 
@@ -73,13 +62,13 @@ def test_a_bad_item_costs_only_itself(yard, listed, values, text, cause):
     [("delimiter", "||"), ("encoding", "klingon"), ("dialect", "exel")],
 )
 def test_a_bad_property_is_named(yard, name, value):
-    yard.job(step(chunk(items("1"), ref("writer", "csvWriter", **{"file": "out.csv", name: value}))))
+    yard.job(step(chunk(reader_of("1"), ref("writer", "csvWriter", **{"file": "out.csv", name: value}))))
     error = yard.run(code=1)["steps"][0]["error"]
     assert error["class"] == "batch.config" and value in error["message"]
 
 
 def test_a_column_that_items_lack_is_logged_once(yard):
-    yard.job(step(chunk(items("{name = 'a'}, {name = 'b'}"), writer(columns="name, nett"))))
+    yard.job(step(chunk(reader_of("{name = 'a'}, {name = 'b'}"), writer(columns="name, nett"))))
     assert sum('"nett"' in line for line in yard.log(yard.run())) == 1
 
 
@@ -113,7 +102,7 @@ def test_partitions_follow_the_first_item_of_all(yard, first):
     lines = [f"{1 if n == first or n % 40 == 0 else ''},{n}\n" for n in range(first, 501) if n != 333]
     assert yard.read("out.csv") == "a,id\n" + "".join(lines) + f"{len(lines)}\n"
     assert (metrics["readCount"], metrics["writeCount"], metrics["writeSkipCount"]) == (500, len(lines), 1)
-    assert ([reject["record"] for reject in rejects(yard)], yard.hidden_files()) == (["333"], [])
+    assert ([reject["record"] for reject in yard.rejects()], yard.hidden_files()) == (["333"], [])
 
 
 def test_a_field_that_the_first_item_lacks_fails_in_any_partition(yard):
@@ -136,7 +125,7 @@ def test_rejects_name_their_place_and_cause(yard):
     numbered(yard, body, writer(columns="id:int"), SKIP)
     yard.write("in.csv", yard.read("in.csv").replace("\n7\n", "\n7,extra\n"))
     yard.run()
-    found = rejects(yard)
+    found = yard.rejects()
     assert [(reject["line"], reject["record"], reject["class"]) for reject in found] == [
         (8, "7,extra", "batch.data.parse"),
         (121, "120", "batch.data.odd"),
@@ -147,14 +136,14 @@ def test_rejects_name_their_place_and_cause(yard):
 
 
 def test_a_reject_with_no_raw_text_is_its_value(yard):
-    yard.job(step(REJECTS, chunk(items("{n = 'x'}"), writer(columns="n:int"), SKIP)))
+    yard.job(step(REJECTS, chunk(reader_of("{n = 'x'}"), writer(columns="n:int"), SKIP)))
     yard.run()
-    [reject] = rejects(yard)
+    [reject] = yard.rejects()
     assert (reject["file"], reject["line"], reject["record"]) == (None, None, '{"n":"x"}')
 
 
 def test_no_rejects_make_an_empty_file(yard):
     yard.write("rejects.jsonl", "of an earlier run\n")
-    yard.job(step(REJECTS, chunk(items("1"), writer())))
+    yard.job(step(REJECTS, chunk(reader_of("1"), writer())))
     yard.run()
     assert yard.read("rejects.jsonl") == ""

@@ -1,10 +1,9 @@
 """fixedReader and fixedWriter."""
 
-import json
 import random
 
 import pytest
-from jobxml import auto_mapper, chunk, classes, element, listeners, lua, processor, properties, ref, step
+from jobxml import auto_mapper, chunk, classes, element, listeners, processor, properties, reader_of, ref, step
 
 REJECTS = listeners(ref("listener", "rejectListener", file="rejects.jsonl"))
 SKIP = classes("skippable", "batch.data")
@@ -24,14 +23,6 @@ APART = {"layout.H.columns": "bank", "layout.H.widths": "4", "layout.HX.columns"
 
 def fixed(tag, values, file):
     return element(tag, properties({"file": file, **values}), ref=f"fixed{tag.title()}")
-
-
-def items(listed):
-    return lua("reader", f"local all, n = {{{listed}}}, 0; function readItem() n = n + 1; return all[n] end")
-
-
-def rejects(yard):
-    return [json.loads(line) for line in yard.read("rejects.jsonl").splitlines()]
 
 
 def read(yard, stored, values, code=0):
@@ -105,7 +96,7 @@ READ = {
 @pytest.mark.parametrize(("stored", "values", "text"), READ.values(), ids=READ)
 def test_records_are_read(sharing_yard, stored, values, text):
     read(sharing_yard, stored, values)
-    assert (sharing_yard.read("out.csv"), rejects(sharing_yard)) == (text, [])
+    assert (sharing_yard.read("out.csv"), sharing_yard.rejects()) == (text, [])
 
 
 REJECTED = {
@@ -129,13 +120,13 @@ REJECTED = {
 @pytest.mark.parametrize(("stored", "values", "kind", "cause"), REJECTED.values(), ids=REJECTED)
 def test_a_bad_record_is_named(sharing_yard, stored, values, kind, cause):
     read(sharing_yard, stored, values)
-    [reject] = rejects(sharing_yard)
+    [reject] = sharing_yard.rejects()
     assert (reject["line"], reject["class"]) == (1, f"batch.data.{kind}") and cause in reject["message"]
 
 
 def test_a_reject_in_ebcdic_is_readable(sharing_yard):
     read(sharing_yard, "xx00123Zoë ".encode("cp037"), {**PLAIN, "encoding": "cp037", "record-length": "11"})
-    assert rejects(sharing_yard)[0]["record"] == "xx00123Zoë "
+    assert sharing_yard.rejects()[0]["record"] == "xx00123Zoë "
 
 
 @pytest.mark.parametrize(
@@ -188,7 +179,7 @@ WRITTEN = {
 
 @pytest.mark.parametrize(("listed", "values", "stored"), WRITTEN.values(), ids=WRITTEN)
 def test_items_are_written(sharing_yard, listed, values, stored):
-    sharing_yard.job(step(chunk(items(listed), fixed("writer", values, "out"))))
+    sharing_yard.job(step(chunk(reader_of(listed), fixed("writer", values, "out"))))
     sharing_yard.run("--new")
     assert (sharing_yard.dir / "out").read_bytes() == (stored.encode() if isinstance(stored, str) else stored)
 
@@ -208,10 +199,12 @@ REFUSED = {
 
 @pytest.mark.parametrize(("listed", "values", "cause"), REFUSED.values(), ids=REFUSED)
 def test_an_item_that_does_not_fit_is_refused(sharing_yard, listed, values, cause):
-    sharing_yard.job(step(REJECTS, chunk(items(listed), fixed("writer", values, "out"), SKIP)))
+    sharing_yard.job(step(REJECTS, chunk(reader_of(listed), fixed("writer", values, "out"), SKIP)))
     sharing_yard.run("--new")
     assert sharing_yard.read("out") == ""
-    assert all(reject["class"] == "batch.data.value" and cause in reject["message"] for reject in rejects(sharing_yard))
+    assert all(
+        reject["class"] == "batch.data.value" and cause in reject["message"] for reject in sharing_yard.rejects()
+    )
 
 
 @pytest.mark.parametrize(

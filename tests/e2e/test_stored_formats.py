@@ -1,7 +1,5 @@
 """What a release has stored goes on working, and a format that this one does not know is refused by name."""
 
-import json
-
 import pytest
 from stored_sample import BAD_ROW, ROWS, SAMPLES, SECRET, restore, sample_yard
 
@@ -28,7 +26,7 @@ def check_resumes(yard, execution_id):
     rows = expected_rows()
     assert yard.read("out.csv") == "n,pay,seen,key\n" + "".join(f"{n},1.50,{seen},{key}\n" for n, seen, key in rows)
     assert yard.sqlite("select n, seen, key from t order by n") == rows
-    assert [json.loads(line)["line"] for line in yard.read("rejects.jsonl").splitlines()] == [BAD_ROW + 2]
+    assert [reject["line"] for reject in yard.rejects()] == [BAD_ROW + 2]
     assert yard.hidden_files() == []
     return steps
 

@@ -72,6 +72,9 @@ class Yard:
     def remove(self, name):
         (self.dir / name).unlink()
 
+    def rejects(self):
+        return [json.loads(line) for line in self.read("rejects.jsonl").splitlines()]
+
     def hidden_files(self):
         return sorted(path.name for path in self.dir.glob(".*"))
 
