@@ -10,6 +10,7 @@
 #include "batchctl/try/finding.h"
 #include "batchctl/try/order.h"
 #include "common/collections.h"
+#include "common/fault.h"
 #include "common/mask.h"
 #include "worker/artifacts/catalog.h"
 
@@ -38,27 +39,20 @@ static void mask_value(Arena *arena, BatchValue *value, const Inputs *inputs)
         *value = value_of_string(arena_copy(arena, masked, strlen(masked)));
 }
 
-static void mask_fault(Fault *fault, const Inputs *inputs)
-{
-    mask_field(&fault->message, inputs);
-    mask_field(&fault->file, inputs);
-    mask_field(&fault->record, inputs);
-}
-
 static bool take_results(const Rehearsal *rehearsal, Report *report, Finding *finding, GError **error)
 {
     Arena *arena = rehearsal->invocation->arena;
     const Inputs *inputs = rehearsal->launch->inputs;
     const Trial *trial = finding->trial = report->trial;
     if ((finding->error = report->error))
-        mask_fault(report->error, inputs);
+        fault_conceal(report->error, inputs, SIZE_MAX);
     finding->items = value_list(arena, trial ? trial->n_items : 0);
     for (size_t i = 0; trial && i < trial->n_items; i++)
         if (!value_unpack(arena, trial->items[i], &finding->items.as.many.values[i], error))
             return false;
     mask_value(arena, &finding->items, inputs);
     for (size_t i = 0; trial && i < trial->n_skips; i++)
-        mask_fault(trial->skips[i], inputs);
+        fault_conceal(trial->skips[i], inputs, SIZE_MAX);
     return true;
 }
 
