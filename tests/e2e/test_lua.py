@@ -379,6 +379,12 @@ def test_print_goes_to_the_log(yard):
     assert "100%s\tnil\t1.50" in yard.log(execution)
 
 
+def test_a_query_is_not_cut_short_at_a_nul(yard):
+    yard.sqlite("create table t as select 1 n", "rates.db")
+    source = r"return #batch.sql('sqlite:rates.db'):query('select n from t\0 where n = 2')"
+    assert failure(yard, step(batchlet(source))) == ("batch.data.value", "job.xml:1: the query has a NUL character")
+
+
 def test_look_ups_may_be_kept_and_their_errors_caught(yard):
     yard.sqlite("create table rates as select 1 id, 27 rate union select 3, 15", "rates.db")
     source = """local db = batch.sql('sqlite:rates.db')

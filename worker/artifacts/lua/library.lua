@@ -48,6 +48,8 @@ function Database:query(query, ...)
   if getmetatable(self) ~= Database or type(query) ~= "string" then
     errors.fault("write a query as db:query(text, ...), with a colon")
   end
+  -- The FFI hands a string to C as a pointer, so what followed a NUL would be dropped.
+  if query:find("\0", 1, true) then errors.fail("batch.data.value", "the query has a NUL character") end
   local count, arguments = select("#", ...), { ... }
   C.batch_mark(call.ctx)
   local slots = value.allocate(count + 1)
