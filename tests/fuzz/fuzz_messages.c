@@ -37,7 +37,7 @@ typedef struct {
     Core *core;
     GBytes *worker, *client;
     GPtrArray *reports; /* for each task that is out, what a sound worker would say next */
-} Rig; /* a core, with one worker and one client */
+} Rig;                  /* a core, with one worker and one client */
 
 static uint64_t last_random;
 
