@@ -25,9 +25,23 @@ bool disk_has_folder(const char *path)
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/* Each new folder is synced, or a power cut could take it away with the synced files in it. */
+static bool make_folder(const char *folder)
+{
+    struct stat status;
+    if (stat(folder, &status) == 0) {
+        errno = ENOTDIR;
+        return S_ISDIR(status.st_mode);
+    }
+    g_autofree char *parent = errno == ENOENT ? g_path_get_dirname(folder) : NULL;
+    return parent && !g_str_equal(parent, folder) && make_folder(parent) &&
+           (mkdir(folder, 0777) == 0 || (errno == EEXIST && g_file_test(folder, G_FILE_TEST_IS_DIR))) &&
+           disk_sync_folder(parent);
+}
+
 bool disk_make_folder(const char *path, GError **error)
 {
-    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "cannot make the folder \"%s\"", path);
+    return make_folder(path) || fail_errno(error, "cannot make the folder \"%s\"", path);
 }
 
 bool disk_write(int fd, const void *data, size_t size, const char *path, GError **error)

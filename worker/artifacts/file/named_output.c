@@ -52,7 +52,7 @@ bool named_output_shape(NamedOutput *named, const BatchValue *item, BatchValue *
     if (!row_maker_make(&named->rows, fields, item, &row, error))
         return false;
     if (row_maker_must_tell_of_missing(&named->rows))
-        batch_log(named->ctx, "an item has no field \"%s\", which \"columns\" names; it is written as null",
+        batch_log(named->ctx, "warning: an item has no field \"%s\", which \"columns\" names; it is written as null",
                   named->rows.missing);
     if (named->has_text_columns)
         row = with_text_columns(named, row);

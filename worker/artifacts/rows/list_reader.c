@@ -119,9 +119,10 @@ static bool list_split(void *self, BatchContext *ctx, BatchSplit *split, const R
         split->wanted ? split->wanted : spread_count(size * SPREAD_SMALLEST_PART, split->slots);
     split->shares = batch_alloc(ctx, count * sizeof(BatchShare));
     for (size_t i = 0; i < count; i++) {
+        size_t first = start + size * i / count;
         size_t last = i + 1 < count ? start + size * (i + 1) / count : MIN(bounds->end, INT64_MAX);
-        split->shares[i] = (BatchShare){.range = make_pair(batch_alloc(ctx, sizeof list->saved),
-                                                           (int64_t)(start + size * i / count), (int64_t)last)};
+        split->shares[i] =
+            (BatchShare){.range = make_pair(batch_alloc(ctx, sizeof list->saved), (int64_t)first, (int64_t)last)};
     }
     return true;
 }

@@ -52,17 +52,6 @@ bool output_path_fail(const OutputPath *path, GError **error)
     return fail_errno(error, "cannot write \"%s\"", path->given);
 }
 
-/* Each new folder is synced, or a power cut could take it away with the synced files in it. */
-static bool make_folder(const char *folder)
-{
-    if (access(folder, F_OK) == 0)
-        return true;
-    if (errno != ENOENT)
-        return false;
-    g_autofree char *parent = g_path_get_dirname(folder);
-    return make_folder(parent) && (mkdir(folder, 0777) == 0 || errno == EEXIST) && disk_sync_folder(parent);
-}
-
 bool output_path_prepare(const OutputPath *path, GError **error)
 {
     struct stat status;
@@ -76,7 +65,7 @@ bool output_path_prepare(const OutputPath *path, GError **error)
                     "cannot write \"%s\": it is a device, pipe or socket\n"
                     "hint: Name a regular file. An output is written beside its name, and renamed when it is whole.",
                     path->given);
-    if (!make_folder(path->folder) || access(path->folder, R_OK | W_OK | X_OK) != 0)
+    if (!disk_make_folder(path->folder, NULL) || access(path->folder, R_OK | W_OK | X_OK) != 0)
         return fail_errno(error, "cannot write \"%s\" in folder \"%s\"", path->given, path->folder);
     return true;
 }
