@@ -3,11 +3,12 @@
 import os
 import signal
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
 from database import error_of, only_postgres, only_sqlite
-from jobxml import batchlet, lua, step
+from jobxml import batchlet, classes, lua, step
 from servers import free_port
 from yard import descendants, signal_all, wait_for
 
@@ -305,10 +306,70 @@ def test_a_deferred_commit_that_fails_keeps_every_chunk_before_it(yard, db):
     db.assert_each_id_once(MANY)
 
 
+def test_a_late_failure_keeps_the_chunks_after_an_earlier_skip(yard, db):
+    db.sql("CREATE TABLE t (id integer CHECK (id NOT IN (20005, 20505)))")
+    db.load(ids(MANY), "id:int", skip=True, table="t")
+    yard.write("job.xml", yard.read("job.xml").replace("<chunk ", '<chunk skip-limit="1" '))
+    metrics = yard.run(code=1)["steps"][0]["metrics"]
+    assert [metrics[f"{name}Count"] for name in ("read", "write", "writeSkip", "commit")] == [20500, 20499, 1, 2050]
+    assert db.sql("SELECT count(*), max(id) FROM t") == [("20499", "20500")]
+    yard.run()
+    assert [reject["record"] for reject in db.rejects()] == ["20005", "20505"]
+    assert db.sql("SELECT count(*), count(DISTINCT id) FROM t") == [(str(MANY - 2),) * 2]
+
+
+def test_a_retry_of_a_deferred_chunk_is_one_rollback(yard, db):
+    db.sql("CREATE TABLE t (id integer CHECK (id NOT IN (20005, 20505)))")
+    db.load(
+        ids(MANY),
+        "id:int",
+        script="step.persistent = (step.persistent or 0) + 1; row.id = step.persistent",
+        skip=True,
+        table="t",
+    )
+    yard.write("job.xml", yard.read("job.xml").replace("</chunk>", classes("retryable", "batch.data") + "</chunk>"))
+    metrics = yard.run()["steps"][0]["metrics"]
+    assert [metrics[f"{name}Count"] for name in ("write", "writeSkip", "rollback", "commit")] == [MANY - 2, 2, 2, 3019]
+    assert db.sql("SELECT count(DISTINCT id), max(id) FROM t") == [(str(MANY - 2), str(MANY))]
+
+
+def test_a_skip_listener_hears_before_the_next_chunk_is_processed(yard, db):
+    db.sql("CREATE TABLE t (id integer CHECK (id <> 20005), skips integer)")
+    counter = lua("listener", "function onSkipWriteItem() step.transient = 1 end")
+    db.load(ids(MANY), "id:int", script="row.skips = step.transient or 0", skip=True, before=counter, table="t")
+    yard.run()
+    assert db.column("SELECT min(id) FROM t WHERE skips = 1") == ["20011"]
+
+
+@pytest.mark.parametrize("skip", [True, False])
+def test_a_first_lookup_comes_after_an_earlier_bad_row(yard, db, skip):
+    db.sql("CREATE TABLE t (id integer CHECK (id <> 20005), seen integer)")
+    count = f"batch.sql('{db.url}'):query('SELECT count(*) AS n FROM t')[1].n"
+    script = f"{ONCE}; row.seen = row.id == 20011 and select(2, pcall(function() return {count} end)) or 0"
+    db.load(ids(MANY), "id:int", script=script, skip=skip, table="t")
+    execution = yard.run(code=0 if skip else 1)
+    assert db.sql("SELECT count(*), max(seen) FROM t") == [(str(MANY - 1), "20009") if skip else ("20000", "0")]
+    assert skip or (error_of(execution)["class"], error_of(execution)["line"]) == ("batch.data.constraint", 20006)
+
+
+@only_sqlite
+def test_a_command_finds_every_earlier_chunk(yard, db):
+    db.sql("CREATE TABLE t (id integer CHECK (id <> 20005), seen integer)")
+    yard.write(
+        "count.py", "import sqlite3; print(*sqlite3.connect('out.db').execute('SELECT count(*) FROM t').fetchone())"
+    )
+    script = f"row.seen = row.id == 20011 and io.popen('{sys.executable} count.py'):read('*n') or 0"
+    db.load(ids(MANY), "id:int", script=script, skip=True, table="t")
+    yard.run()
+    assert db.column("SELECT max(seen) FROM t") == ["20009"]
+
+
 def test_a_kill_among_deferred_commits_leaves_each_row_once(yard, db):
     script = """if row.id == 20000 and not io.open("killed") then
         io.open("killed", "w"):close()
-        os.execute("kill -9 " .. io.open("/proc/self/stat"):read("*n"))
+        local ffi = require("ffi")
+        ffi.cdef("int raise(int);")
+        ffi.C.raise(9)
     end"""
     db.load(ids(MANY), "id:int", script=script, table="t", create=True)
     assert yard.run()["steps"][0]["metrics"]["writeCount"] == MANY

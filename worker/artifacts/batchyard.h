@@ -246,6 +246,10 @@ typedef struct {
  * skipped: leave it out and go on. If not, return false. */
 bool batch_refuse(BatchContext *ctx, size_t index);
 
+/* Returns once every earlier chunk is committed, and lets no later commit overlap its next chunk. See self_contained.
+ * If it fails, so must its caller. */
+bool batch_catch_up(BatchContext *ctx);
+
 /* For a transactional writer that fails because its connection broke or another attempt took its row: call it beside
  * batch_fail(). The engine claims again and resumes from the row, a few times, before it treats this as an error. */
 void batch_claim_lost(BatchContext *ctx);
@@ -385,11 +389,15 @@ typedef struct {
      * the input has ended. An error ends the step, whatever the rules say. */
     bool (*settle)(void *self, BatchContext *ctx, bool last);
     /* With this, write_and_commit may answer BATCH_COMMITTED for a deferrable commit that is still under way. If that
-     * fails, it declines until this is called, which waits, and gives the items of all chunks that are not committed.
-     * The engine passes them to write, so none is processed twice. Claim and rollback drop them. */
-    size_t (*take_back)(void *self, BatchContext *ctx, const BatchItem **items);
+     * fails, it declines until this has given back every chunk that is not committed: one at each call, which waits,
+     * and then no items. The engine passes each to write and commit, so no item is processed twice. Claim and rollback
+     * drop them. */
+    size_t (*take_back)(void *self, BatchContext *ctx, const BatchItem **items, BatchBytes *checkpoint);
     /* Of a built-in processor: it changes something outside the job, so a dry run leaves it out. */
     bool has_effects;
+    /* Of a processor or listener: it cannot see the writer's target, or calls batch_catch_up() before it might. Only
+     * then may a chunk's commit still be under way while the next is processed. */
+    bool self_contained;
 } BatchArtifact;
 
 /* A plugin defines this. It returns its artifacts, ending with NULL. */

@@ -2,7 +2,9 @@
 
 void buffer_empty(Buffer *buffer)
 {
+    buffer->earlier_attempts = buffer->attempts;
     buffer->count = buffer->attempts = 0;
+    buffer->setback = GO_ON;
     buffer->ended = false;
     buffer->added.read_count = buffer->added.write_count = buffer->added.filter_count = 0;
 }
@@ -264,20 +266,34 @@ Outcome buffer_write(Buffer *buffer)
     }
 }
 
+/* Adds the items that it skips to `refused`, which earlier chunks' skips are in, since its checkpoint knows of none. */
+static Outcome write_late(Buffer *buffer, const BatchItem *items, size_t count, BatchBytes checkpoint, size_t *refused)
+{
+    Session *session = buffer->session;
+    Buffer earlier = *buffer;
+    earlier.items = memcpy(ARENA_NEW(&session->chunk, BatchItem, count), items, count * sizeof *items);
+    earlier.count = count;
+    Outcome outcome = buffer_write(&earlier);
+    *refused += count - earlier.count;
+    session->report->metrics->write_count -= count - earlier.count;
+    if (outcome == GO_ON && !committer_commit_late(buffer->committer, checkpoint, *refused))
+        outcome = session->claim_lost ? RECLAIM : buffer_commit_failed(&earlier);
+    buffer->remedies = earlier.remedies;
+    return outcome;
+}
+
 Outcome buffer_catch_up(Buffer *buffer)
 {
     Instance *writer = buffer->cast->writer;
-    const BatchItem *items = NULL;
-    size_t count = writer && writer->artifact.take_back ? writer->artifact.take_back(writer->self, writer, &items) : 0;
-    if (count == 0)
-        return GO_ON;
-    Buffer earlier = *buffer;
-    earlier.items = memcpy(ARENA_NEW(&buffer->session->chunk, BatchItem, count), items, count * sizeof *items);
-    earlier.count = count;
-    Outcome outcome = buffer_write(&earlier);
-    buffer->remedies = earlier.remedies;
-    buffer->session->report->metrics->write_count -= count - earlier.count;
-    return outcome;
+    for (size_t refused = 0; buffer->setback == GO_ON && writer && writer->artifact.take_back;) {
+        const BatchItem *items = NULL;
+        BatchBytes checkpoint = {0};
+        size_t count = writer->artifact.take_back(writer->self, writer, &items, &checkpoint);
+        if (count == 0)
+            break;
+        buffer->setback = write_late(buffer, items, count, checkpoint, &refused);
+    }
+    return buffer->setback;
 }
 
 Outcome buffer_commit_failed(Buffer *buffer)

@@ -21,6 +21,8 @@ typedef struct {
     Instance *algorithm;
     bool may_stride;     /* nothing can observe that reading runs ahead of processing */
     bool may_write_late; /* nothing can observe that the write goes out with the commit */
+    bool may_defer;      /* nor that a commit ends after the next chunk has begun */
+    Fault *held;         /* of a setback, while the artifact that met it unwinds */
     size_t stride;
     size_t one_by_one; /* how many items of a lost chunk are still to be done alone */
     int reclaims_in_a_row;
@@ -109,11 +111,27 @@ static Outcome write_and_commit(Loop *loop)
                                                                                    : FATAL;
 }
 
+/* For batch_catch_up(). An error belongs to an earlier chunk, so the artifact gets another, and cannot catch this one.
+ */
+static bool catch_up(void *self)
+{
+    Loop *loop = self;
+    loop->may_defer = loop->committer.may_defer = false;
+    if (buffer_catch_up(&loop->buffer) == GO_ON) {
+        loop->session->catch_up = NULL;
+        return true;
+    }
+    if (!loop->held && loop->buffer.setback != ROLL_BACK)
+        loop->held = raised_take();
+    return batch_fail(NULL, BATCH_INTERRUPTED, "an earlier chunk could not be committed");
+}
+
 static Outcome run_chunk(Loop *loop)
 {
     session_next_chunk(loop->session);
     buffer_empty(&loop->buffer);
     loop->buffer.retrying = loop->one_by_one > 0;
+    loop->committer.may_defer = loop->may_defer && !loop->buffer.retrying;
     if (loop->algorithm && !(instance_invoke(loop->algorithm, BATCH_CHECKPOINT_TIMEOUT, NULL) &&
                              instance_invoke(loop->algorithm, BATCH_BEGIN_CHECKPOINT, NULL)))
         return FATAL;
@@ -122,6 +140,10 @@ static Outcome run_chunk(Loop *loop)
     Outcome outcome = gather(loop);
     if (outcome == GO_ON)
         outcome = buffer_settle(&loop->buffer);
+    if (loop->held)
+        raise_fault(g_steal_pointer(&loop->held));
+    if (loop->buffer.setback != GO_ON)
+        return loop->buffer.setback;
     return outcome == GO_ON ? write_and_commit(loop) : outcome;
 }
 
@@ -157,8 +179,10 @@ static bool start_over(Loop *loop, bool retry)
     Session *session = loop->session;
     if (retry) {
         session->report->metrics->rollback_count++;
-        loop->one_by_one = loop->one_by_one ? loop->one_by_one : loop->buffer.attempts;
+        size_t lost = loop->buffer.setback == GO_ON ? loop->buffer.attempts : loop->buffer.earlier_attempts;
+        loop->one_by_one = loop->one_by_one ? loop->one_by_one : lost;
     }
+    loop->buffer.setback = GO_ON;
     if (!committer_close(&loop->committer) || (retry && !tell_of_error(loop))) {
         session_fail(session);
         committer_roll_back(&loop->committer);
@@ -176,6 +200,7 @@ static void give_up(Loop *loop)
 {
     Session *session = loop->session;
     session_fail(session);
+    session->catch_up = NULL;
     if (session->fenced)
         return;
     session->report->metrics->rollback_count++;
@@ -213,6 +238,16 @@ static bool run_chunks(Loop *loop)
     return true;
 }
 
+/* A write's error is heard of after later chunks have been processed, which only a file of rejects cannot tell. */
+static bool could_notice_deferral(const Instance *instance)
+{
+    bool hears_of_errors = instance_handles(instance, BATCH_ON_WRITE_ERROR) ||
+                           instance_handles(instance, BATCH_ON_SKIP_WRITE_ITEM) ||
+                           instance_handles(instance, BATCH_ON_RETRY_WRITE_EXCEPTION);
+    return instance && (!instance->artifact.self_contained || instance_handles(instance, BATCH_BEFORE_CHUNK) ||
+                        (hears_of_errors && !instance->artifact.staged));
+}
+
 static bool configure(Loop *loop)
 {
     Session *session = loop->session;
@@ -238,6 +273,9 @@ static bool configure(Loop *loop)
     loop->may_write_late = transactional && transactional->write_and_commit && independent && !cast->collector &&
                            !have_any(listeners, BATCH_BEFORE_WRITE, BATCH_AFTER_WRITE) &&
                            !listeners_have(listeners, BATCH_AFTER_CHUNK);
+    loop->may_defer = loop->may_write_late && !loop->algorithm && !could_notice_deferral(cast->processor);
+    for (guint i = 0; listeners->instances && i < listeners->instances->len; i++)
+        loop->may_defer &= !could_notice_deferral(listeners->instances->pdata[i]);
     return true;
 }
 
@@ -262,10 +300,12 @@ bool chunk_run_all(Session *session, const Cast *cast)
         return false;
     Committer *committer = &loop.committer;
     bool begun = committer_begin(committer, session, cast);
-    committer->may_defer =
-        loop.may_write_late && !loop.algorithm && !listeners_have(&cast->listeners, BATCH_BEFORE_CHUNK);
+    loop.buffer.committer = committer;
+    session->catch_up = loop.may_defer ? catch_up : NULL;
+    session->catch_up_data = &loop;
     if (!begun || !committer_open(committer) || !run_chunks(&loop))
         stop_or_fail(session);
+    session->catch_up = NULL;
     if (begun && !session->fenced && !committer_close(committer))
         session_fail(session);
     if (begun && !session->fenced && !committer_settle(committer))

@@ -268,6 +268,26 @@ BatchCommitted committer_commit(Committer *committer, const BatchItem *unwritten
     return !durable || offer(committer) ? BATCH_COMMITTED : BATCH_COMMIT_FAILED;
 }
 
+bool committer_commit_late(Committer *committer, BatchBytes taken, size_t refused)
+{
+    Session *session = committer->session;
+    Instance *writer = committer->cast->writer;
+    g_autoptr(Checkpoint) stale = checkpoint__unpack(NULL, taken.size, (const uint8_t *)taken.data);
+    Checkpoint checkpoint = *stale;
+    checkpoint.metrics->write_count -= refused;
+    checkpoint.metrics->write_skip_count += refused;
+    checkpoint.outputs = ARENA_NEW(&session->chunk, Binary, checkpoint.n_outputs);
+    FOR_EACH (Instance, output, committer->cast->outputs) {
+        BatchValue position;
+        if (!take_position(output, output->artifact.writer->position, &session->chunk, &position))
+            return false;
+        checkpoint.outputs[output_index] = value_pack(&session->chunk, &position);
+    }
+    Binary packed = message_pack_in(&session->chunk, &checkpoint);
+    BatchCommit commit = {.checkpoint = {(const char *)packed.data, packed.len}};
+    return sync_staged(committer) && committer->transactional->commit(writer->self, writer, &commit);
+}
+
 static void forget_saved_notes(Committer *committer)
 {
     if (uplink_acknowledged(committer->session->uplink) < committer->notes_report)

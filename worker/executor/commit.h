@@ -46,6 +46,10 @@ bool committer_prepare(Committer *committer, const Metrics *added, bool finished
 /* Commits what was prepared. `unwritten` are items for write_and_commit, or NULL; only then can it decline. */
 BatchCommitted committer_commit(Committer *committer, const BatchItem *unwritten, size_t count, Millis now);
 
+/* Commits a chunk that the writer gave back and has now written, with the checkpoint that it had. `refused` items have
+ * been skipped since that was taken. */
+bool committer_commit_late(Committer *committer, BatchBytes taken, size_t refused);
+
 /* After a commit: syncs and reports if that is due. */
 bool committer_report(Committer *committer, Millis now);
 

@@ -222,6 +222,11 @@ bool batch_refuse(BatchContext *ctx, size_t index)
     return ctx->session->refuse && ctx->session->refuse(ctx->session->refuse_data, index);
 }
 
+bool batch_catch_up(BatchContext *ctx)
+{
+    return !ctx->session->catch_up || ctx->session->catch_up(ctx->session->catch_up_data);
+}
+
 void batch_claim_lost(BatchContext *ctx)
 {
     ctx->session->claim_lost = true;

@@ -31,6 +31,8 @@ typedef struct Session {
     bool fenced, claim_lost;
     bool (*refuse)(void *data, size_t index); /* set during a write */
     void *refuse_data;
+    bool (*catch_up)(void *data); /* set while commits may be deferred */
+    void *catch_up_data;
 } Session;
 
 /* Frees the chunk's memory. */

@@ -58,6 +58,7 @@ static bool on_skip(void *self, BatchContext *ctx, BatchCall *call)
 const BatchArtifact reject_listener = {
     .size = sizeof(BatchArtifact),
     .name = "rejectListener",
+    .self_contained = true,
     .properties = reject_listener_properties,
     .create = create,
     .destroy = staged_output_free,

@@ -69,6 +69,11 @@ function errors.fail_as_engine()
   errors.fail(ffi.string(texts[0]), "%s", ffi.string(texts[1]))
 end
 
+-- For whatever could see the step's target, which must hold every earlier chunk by then.
+function errors.catch_up()
+  if not ffi.C.batch_catch_up(native.call.ctx) then errors.fail_as_engine() end
+end
+
 -- A value as a message shows it.
 function errors.show(value)
   if type(value) == "string" then return '"' .. value .. '"' end

@@ -51,6 +51,7 @@ function Database:query(query, ...)
   -- The FFI hands a string to C as a pointer, so what followed a NUL would be dropped.
   if query:find("\0", 1, true) then errors.fail("batch.data.value", "the query has a NUL character") end
   local count, arguments = select("#", ...), { ... }
+  errors.catch_up()
   C.batch_mark(call.ctx)
   local slots = value.allocate(count + 1)
   for i = 1, count do
@@ -82,6 +83,14 @@ end
 
 function os.exit() -- luacheck: ignore 122
   errors.fault("a script may not call os.exit\nhint: Return an exit status, or fail with batch.raise.")
+end
+
+for library, name in pairs({ [os] = "execute", [io] = "popen" }) do
+  local run_command = library[name]
+  library[name] = function(...)
+    errors.catch_up()
+    return run_command(...)
+  end
 end
 
 -- Lua's own `require` and its modules see the same.

@@ -29,6 +29,7 @@ void batch_rewind(BatchContext *);
 BatchValue *batch_record_extend(BatchContext *, BatchValue *record, const BatchSchema *wider);
 const BatchSchema *batch_schema(const char **names, size_t count);
 const BatchSchema *batch_schema_with(const BatchSchema *, const char *name);
+bool batch_catch_up(BatchContext *);
 bool batch_stopping(BatchContext *);
 bool batch_sleep(BatchContext *, double seconds);
 bool batch_set(BatchContext *, int field, const BatchValue *);

@@ -297,6 +297,7 @@ void *script_load(BatchContext *ctx, const ScriptSource *source, BatchArtifact *
     artifact->reader = &reader;
     artifact->processor = &processor;
     artifact->writer = &writer;
+    artifact->self_contained = true;
     /* Lua is not for other threads: stop.lua watches for a stop, and calls the script's stop() itself. */
     for (BatchMethod method = 0; method < BATCH_METHOD_COUNT; method++)
         if (method != BATCH_STOP && defines(script, batch_method_name(method)))

@@ -26,13 +26,12 @@ struct SqlCourier {
     GCond changed;
     Load *waiting, *carried;
     bool busy, failed, ending;
-    size_t delivered; /* after a failure: the items of `carried` that were committed */
+    size_t passed; /* after a failure: the chunks of `carried` that were committed or given back */
+    GError *error;
 };
 
 /* An executor runs one partition at a time. The loads stay for the next, since fresh memory costs page faults. */
 static Load loads[2];
-static SqlCourier *working;
-static bool has_looked_up; /* since the latest courier was made */
 
 /* Loads */
 
@@ -86,22 +85,40 @@ static void load_add(Load *load, const BatchItem *items, size_t count, const Bat
 
 /* The thread */
 
-/* Returns how many items are committed. After a failure the chunks go singly, as if none had ever waited. */
-static size_t deliver(SqlSink *sink, const Load *load)
+/* Such an error may come of a commit that has taken effect, and then its rows would seem to be duplicates. A deadlock
+ * is not one, since it may come of the shared transaction alone. */
+static bool is_final(const GError *error)
 {
-    const BatchItem *items = (const void *)load->items->data;
-    const Chunk *chunks = (const void *)load->chunks->data, *last = chunks + load->chunks->len - 1;
+    return sql_error_is(error, "batch.io") || sql_error_is(error, SQL_CONNECTION_LOST) ||
+           sql_error_is(error, SQL_FENCED_OUT) || sql_error_is(error, SQL_LOCKED);
+}
+
+static size_t start_of(const Load *load, size_t chunk)
+{
+    return chunk ? g_array_index(load->chunks, Chunk, chunk - 1).end : 0;
+}
+
+static bool deliver_together(SqlCourier *courier, const Load *load, size_t first, size_t count)
+{
+    const Chunk *last = &g_array_index(load->chunks, Chunk, first + count - 1);
+    size_t start = start_of(load, first);
     g_autoptr(GError) error = NULL;
-    if (sql_sink_deliver(sink, items, last->end, &last->commit, &error))
-        return last->end;
-    if (sql_error_is(error, "batch.transient"))
-        return 0;
-    size_t done = 0;
-    for (const Chunk *chunk = chunks; chunk < last; done = chunk++->end) {
-        g_autoptr(GError) again = NULL;
-        if (!sql_sink_deliver(sink, items + done, chunk->end - done, &chunk->commit, &again))
-            break;
-    }
+    if (sql_sink_deliver(courier->sink, &g_array_index(load->items, BatchItem, start), last->end - start, &last->commit,
+                         &error))
+        return true;
+    if (is_final(error))
+        courier->error = g_steal_pointer(&error);
+    return false;
+}
+
+/* Returns how many chunks are committed. After a failure they go singly, as if none had ever waited. */
+static size_t deliver(SqlCourier *courier, const Load *load)
+{
+    size_t count = load->chunks->len, done = 0;
+    if (deliver_together(courier, load, 0, count))
+        return count;
+    while (!courier->error && done + 1 < count && deliver_together(courier, load, done, 1))
+        done++;
     return done;
 }
 
@@ -120,11 +137,11 @@ static void *carry(void *self)
         g_cond_signal(&courier->changed);
         g_mutex_unlock(&courier->lock);
 
-        size_t delivered = deliver(courier->sink, load);
+        size_t delivered = deliver(courier, load);
 
         g_mutex_lock(&courier->lock);
-        courier->delivered = delivered;
-        courier->failed = delivered < load->items->len;
+        courier->passed = delivered;
+        courier->failed = delivered < load->chunks->len;
         if (!courier->failed)
             load_empty(load);
         courier->busy = !courier->failed && courier->waiting->items->len > 0;
@@ -141,7 +158,6 @@ SqlCourier *sql_courier_new(SqlSink *sink)
 {
     SqlCourier *courier = g_new(SqlCourier, 1);
     *courier = (SqlCourier){.sink = sink, .waiting = &loads[0], .carried = &loads[1]};
-    has_looked_up = false;
     g_mutex_init(&courier->lock);
     g_cond_init(&courier->changed);
     for (size_t i = 0; i < G_N_ELEMENTS(loads) && !loads[i].items; i++) {
@@ -159,8 +175,8 @@ void sql_courier_free(SqlCourier *courier)
         g_cond_signal(&courier->changed);
         g_mutex_unlock(&courier->lock);
         g_thread_join(courier->thread);
-        working = NULL;
     }
+    g_clear_error(&courier->error);
     g_cond_clear(&courier->changed);
     g_mutex_clear(&courier->lock);
     g_free(courier);
@@ -168,10 +184,8 @@ void sql_courier_free(SqlCourier *courier)
 
 bool sql_courier_post(SqlCourier *courier, const BatchItem *items, size_t count, const BatchCommit *commit)
 {
-    if (!courier->thread) {
-        working = courier;
+    if (!courier->thread)
         courier->thread = g_thread_new("sqlWriter", carry, courier);
-    }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&courier->lock);
     while (courier->busy && courier->waiting->size >= FULL_LOAD)
         g_cond_wait(&courier->changed, &courier->lock);
@@ -195,25 +209,23 @@ bool sql_courier_wait(SqlCourier *courier)
     return !courier->failed;
 }
 
-size_t sql_courier_take_back(SqlCourier *courier, const BatchItem **items)
+size_t sql_courier_take_back(SqlCourier *courier, const BatchItem **items, BatchBytes *checkpoint)
 {
     if (sql_courier_wait(courier))
         return 0;
-    courier->failed = false;
-    GArray *left = courier->carried->items, *later = courier->waiting->items;
-    g_array_append_vals(left, later->data, later->len);
-    *items = &g_array_index(left, BatchItem, courier->delivered);
-    return left->len - courier->delivered;
+    size_t index = courier->passed++, carried = courier->carried->chunks->len;
+    const Load *load = index < carried ? courier->carried : courier->waiting;
+    index -= index < carried ? 0 : carried;
+    courier->failed = index < load->chunks->len;
+    if (!courier->failed)
+        return 0;
+    const Chunk *chunk = &g_array_index(load->chunks, Chunk, index);
+    *items = &g_array_index(load->items, BatchItem, start_of(load, index));
+    *checkpoint = chunk->commit.checkpoint;
+    return chunk->end - start_of(load, index);
 }
 
-void sql_courier_note_lookup(void)
+GError *sql_courier_take_error(SqlCourier *courier)
 {
-    if (working)
-        sql_courier_wait(working);
-    has_looked_up = true;
-}
-
-bool sql_courier_has_lookups(void)
-{
-    return has_looked_up;
+    return g_steal_pointer(&courier->error);
 }

@@ -17,9 +17,8 @@ bool sql_courier_post(SqlCourier *courier, const BatchItem *items, size_t count,
 /* Waits until all chunks are committed; or, returning false, until one has failed. */
 bool sql_courier_wait(SqlCourier *courier);
 
-/* Waits, and gives up the items that were not committed. They last until the next post. */
-size_t sql_courier_take_back(SqlCourier *courier, const BatchItem **items);
+/* Waits, and gives up the first of the chunks that were not committed; or no items. They last until the next post. */
+size_t sql_courier_take_back(SqlCourier *courier, const BatchItem **items, BatchBytes *checkpoint);
 
-/* A script is about to query a database, and must find every earlier chunk there. From now on nobody should post. */
-void sql_courier_note_lookup(void);
-bool sql_courier_has_lookups(void);
+/* After a wait: the error that stopped the courier, if another try would mislead or wait as long again. Else NULL. */
+GError *sql_courier_take_error(SqlCourier *courier);

@@ -1,7 +1,6 @@
 #include "worker/artifacts/sql/lookup.h"
 
 #include "worker/artifacts/builtin.h"
-#include "worker/artifacts/sql/courier.h"
 #include "worker/artifacts/sql/queries.h"
 
 enum { TIMEOUT = 60 * 1000 };
@@ -36,7 +35,6 @@ bool sql_lookup(BatchContext *ctx, const char *url, const char *query, const Bat
 {
     g_autoptr(GError) error = NULL;
     static SqlRows found; /* keeps its memory from one look-up to the next */
-    sql_courier_note_lookup();
     SqlQueries *queries = queries_for(url, &error);
     if (!queries)
         return builtin_fail(ctx, error);

@@ -48,8 +48,11 @@ static bool report(Writer *writer, BatchContext *ctx, GError *error)
 /* The engine goes back to what the row holds, so it wants none of the items that are not committed. */
 static void abandon_deferred(Writer *writer)
 {
-    const BatchItem *unwanted = NULL;
-    sql_courier_take_back(writer->courier, &unwanted);
+    const BatchItem *items = NULL;
+    BatchBytes checkpoint = {0};
+    while (sql_courier_take_back(writer->courier, &items, &checkpoint) > 0)
+        continue;
+    g_autoptr(GError) unwanted = sql_courier_take_error(writer->courier);
 }
 
 static bool claim(void *self, BatchContext *ctx, BatchBytes *saved)
@@ -106,12 +109,12 @@ static bool write_around_fault(Writer *writer, BatchContext *ctx, size_t first, 
 static bool write_items(void *self, BatchContext *ctx, const BatchItem *items, size_t count)
 {
     Writer *writer = self;
-    GError *fault = NULL, *error = NULL;
+    GError *fault = NULL, *error = sql_courier_take_error(writer->courier);
     /* This leaves a transaction open, which is not for the courier to end. */
     writer->good_items = 0;
-    if (count == 0)
+    if (!error && count == 0)
         return true;
-    if (!sql_sink_take(&writer->sink, items, count, &error))
+    if (error || !sql_sink_take(&writer->sink, items, count, &error))
         return report(writer, ctx, error);
     if (sql_sink_try(&writer->sink, 0, count, &fault))
         return true;
@@ -141,8 +144,7 @@ static bool commit_chunk(void *self, BatchContext *ctx, const BatchCommit *commi
 static bool is_worth_deferring(const Writer *writer, const BatchItem *items, size_t count)
 {
     const SqlSink *sink = &writer->sink;
-    bool worth = writer->good_items >= WARM_UP_ITEMS && !sql_courier_has_lookups() &&
-                 (sink->database->driver->local || sink->target->only_inserts) &&
+    bool worth = writer->good_items >= WARM_UP_ITEMS && (sink->database->driver->local || sink->target->only_inserts) &&
                  g_get_monotonic_time() - writer->chunk_began <= QUICK_ITEM * (int64_t)count;
     for (size_t i = 0; worth && i < count; i++)
         worth = sql_item_is_plain(&items[i]);
@@ -177,9 +179,9 @@ static BatchCommitted write_and_commit(void *self, BatchContext *ctx, const Batc
     return result;
 }
 
-static size_t take_back(void *self, BatchContext *ctx, const BatchItem **items)
+static size_t take_back(void *self, BatchContext *ctx, const BatchItem **items, BatchBytes *checkpoint)
 {
-    return sql_courier_take_back(((Writer *)self)->courier, items);
+    return sql_courier_take_back(((Writer *)self)->courier, items, checkpoint);
 }
 
 static void rollback(void *self, BatchContext *ctx)
