@@ -318,6 +318,21 @@ def test_a_late_failure_keeps_the_chunks_after_an_earlier_skip(yard, db):
     assert db.sql("SELECT count(*), count(DISTINCT id) FROM t") == [(str(MANY - 2),) * 2]
 
 
+def test_a_row_is_refused_whose_parent_is_in_a_later_chunk(yard, db):
+    db.sql("CREATE TABLE t (id integer PRIMARY KEY, parent integer REFERENCES t (id))")
+    db.load(ids(6000), "id:int", script="row.parent = row.id == 5005 and 5015 or 1", skip=True, table="t")
+    yard.run()
+    assert [reject["record"] for reject in db.rejects()] == ["5005"]
+
+
+@pytest.mark.parametrize("target", [{"table": "t"}, {"statement": "INSERT INTO t VALUES (:id, :next)"}])
+def test_a_deferred_constraint_is_checked_for_each_chunk(yard, db, target):
+    db.sql("CREATE TABLE t (id integer PRIMARY KEY, next integer REFERENCES t (id) DEFERRABLE INITIALLY DEFERRED)")
+    db.load(ids(6000), "id:int", script="row.next = row.id == 5005 and 5015 or 1", **target)
+    assert error_of(yard.run(code=1))["class"] == "batch.data.constraint"
+    db.assert_each_id_once(5000)
+
+
 def test_a_retry_of_a_deferred_chunk_is_one_rollback(yard, db):
     db.sql("CREATE TABLE t (id integer CHECK (id NOT IN (20005, 20505)))")
     db.load(

@@ -55,7 +55,7 @@ static const struct Substitution {
     {"/sql/value/whole-number", &sqlite_driver, SQL_BARE_IS_VALUE, "a-", "-1", "", "a- -1 "},
     {"/sql/value/leading-zeros", &sqlite_driver, SQL_BARE_IS_VALUE, "a=", "007", "", "a= '007' "},
     {"/sql/value/after-text", &sqlite_driver, SQL_BARE_IS_VALUE, "a 'b'||", "c", "", "a 'b'|| 'c' "},
-    {"/sql/value/in-text", &sqlite_driver, SQL_BARE_IS_SQL, "a 'it''s ", "'\\", "'", "a 'it''s ''\\'"},
+    {"/sql/value/in-text", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "a 'it''s ", "'\\", "'", "a 'it''s ''\\'"},
     {"/sql/value/in-escaped-text", &postgres_driver, SQL_BARE_IS_VALUE, "a e'", "\\'", "'", "a e'\\\\'''"},
     {"/sql/value/in-name", &postgres_driver, SQL_BARE_IS_VALUE, "a \"", "b\"'", "\"", "a \"b\"\"'\""},
     {"/sql/value/in-comment", &sqlite_driver, SQL_BARE_IS_VALUE, "a -- ", "\nb", "", "a -- "},
@@ -66,7 +66,12 @@ static const struct Substitution {
      "DO $$ '2027-01-02'$$"},
     {"/sql/value/breaks-body", &postgres_driver, SQL_BARE_IS_VALUE, "DO $$ ", "1--", "$$", NULL},
     {"/sql/value/whole-statement", &postgres_driver, SQL_BARE_IS_VALUE, " ", "DROP TABLE t", "", NULL},
-    {"/sql/value/as-sql", &postgres_driver, SQL_BARE_IS_SQL, "FROM ", "a.b", "", "FROM a.b"},
+    {"/sql/value/as-name", &postgres_driver, SQL_BARE_MAY_BE_NAME, "FROM ", "a.b", "", "FROM a.b"},
+    {"/sql/value/as-number", &postgres_driver, SQL_BARE_MAY_BE_NAME, "a-", "-1.5", "", "a- -1.5 "},
+    {"/sql/value/compared", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "a >= ", "0 or 1=1", "", "a >=  '0 or 1=1' "},
+    {"/sql/value/compared-name", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "id = /**/", "id", "", "id = /**/ 'id' "},
+    {"/sql/value/as-condition", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "WHERE ", "a > 1", "", NULL},
+    {"/sql/value/as-whole-query", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "\n", "SELECT 'a'", " ", "\nSELECT 'a' "},
 };
 
 static void check_substitution(const void *row)

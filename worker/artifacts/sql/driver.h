@@ -104,6 +104,7 @@ typedef struct {
     SqlColumn *columns;
     size_t count;
     bool ours;
+    bool checks_late; /* whether it takes a row may depend on later rows of the same statement or transaction */
 } SqlLayout;
 
 /* Rows for a bulk load. Column i takes rows[...][fields[i]]. */
@@ -147,6 +148,8 @@ struct SqlDriver {
     bool (*roll_back)(SqlConnection *connection, bool to_savepoint);
 
     bool (*describe)(SqlConnection *connection, const SqlName *table, SqlLayout *layout, GError **error);
+    /* Optional. A query that gives a row if any table has a deferred constraint. */
+    const char *find_deferred;
     /* Optional. Records what describe could not tell otherwise: that the table is ours, if `column` is NULL, or
      * whether that column is provisional. */
     bool (*mark)(SqlConnection *connection, const SqlName *table, const char *column, bool marked, GError **error);

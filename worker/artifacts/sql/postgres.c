@@ -185,7 +185,9 @@ static bool describe(SqlConnection *connection, const SqlName *table, SqlLayout 
         "  atttypid = 'text'::regtype AND col_description(attrelid, attnum) IS NOT DISTINCT FROM '" PROVISIONAL_COLUMN
         "',"
         "  obj_description(attrelid, 'pg_class') IS NOT DISTINCT FROM '" SQL_OUR_TABLE "',"
-        "  relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity, attidentity = 'a'"
+        "  relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity, attidentity = 'a',"
+        "  EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND (condeferrable OR confrelid = conrelid))"
+        "  OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = attrelid AND NOT tgisinternal)"
         " FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid"
         " WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
     g_auto(SqlRows) rows = {0};
@@ -198,6 +200,7 @@ static bool describe(SqlConnection *connection, const SqlName *table, SqlLayout 
         layout->columns[i] = column_from(row);
         layout->columns[i].loadable = row[5].as.integer && !row[6].as.integer;
         layout->ours = row[4].as.integer;
+        layout->checks_late = row[7].as.integer;
     }
     return true;
 }

@@ -230,7 +230,7 @@ static bool read_columns(Reader *reader, BatchContext *ctx, GError **error)
 static bool read_query(Reader *reader, BatchContext *ctx, GError **error)
 {
     SqlQuery *query = &reader->query;
-    g_autofree char *given = sql_text_of(ctx, "query", query->syntax, SQL_BARE_IS_SQL, error);
+    g_autofree char *given = sql_text_of(ctx, "query", query->syntax, SQL_BARE_MAY_BE_NAME, error);
     if (!given)
         return false;
     g_autofree char *text = sql_without_ending(query->syntax, given);

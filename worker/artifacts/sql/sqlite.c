@@ -180,6 +180,8 @@ static bool roll_back(SqlConnection *connection, bool to_savepoint)
 
 /* Tables */
 
+#define FIND_DEFERRED "SELECT 1 FROM sqlite_schema WHERE sql LIKE '%INITIALLY%DEFERRED%'"
+
 /* SQLite's rules of type affinity. */
 static SqlKeeps keeps_of(const char *declared)
 {
@@ -197,7 +199,9 @@ static bool describe(SqlConnection *connection, const SqlName *table, SqlLayout 
 {
     static const char query[] =
         "SELECT name, type, EXISTS (SELECT 1 FROM sqlite_schema s WHERE s.name = ?1 COLLATE NOCASE"
-        "                           AND instr(s.sql, '/* " SQL_OUR_TABLE " */'))"
+        "                           AND instr(s.sql, '/* " SQL_OUR_TABLE " */')),"
+        " EXISTS (SELECT 1 FROM pragma_foreign_key_list(?1, ?2) k WHERE k.\"table\" = ?1 COLLATE NOCASE)"
+        " OR EXISTS (" FIND_DEFERRED ")"
         " FROM pragma_table_xinfo(?1, ?2)";
     g_auto(SqlRows) rows = {0};
     BatchValue arguments[] = {value_of_string(table->table), value_of_string(table->schema)};
@@ -209,6 +213,7 @@ static bool describe(SqlConnection *connection, const SqlName *table, SqlLayout 
         layout->columns[i] =
             (SqlColumn){.name = g_strdup(row[0].as.text), .keeps = keeps_of(row[1].as.text), .loadable = true};
         layout->ours = row[2].as.integer;
+        layout->checks_late = row[3].as.integer;
     }
     return true;
 }
@@ -243,6 +248,7 @@ const SqlDriver sqlite_driver = {
     .commit = commit,
     .roll_back = roll_back,
     .describe = describe,
+    .find_deferred = FIND_DEFERRED,
     .load = sqlite_load,
     .load_threshold = 200,
     .cursors = &sqlite_cursors,

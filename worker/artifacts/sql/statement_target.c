@@ -16,6 +16,11 @@ typedef struct {
 static bool open_target(SqlTarget *base, SqlConnection *connection, GError **error)
 {
     StatementTarget *target = (StatementTarget *)base;
+    g_auto(SqlRows) deferred = {0};
+    const char *find_deferred = connection->driver->find_deferred;
+    if (find_deferred && !sql_query(connection, find_deferred, NULL, &deferred, error))
+        return false;
+    base->checks_late = deferred.count > 0;
     SqlSource source = {.text = target->text,
                         .subject = "the statement",
                         .names = (const char *const *)target->names->pdata,
@@ -78,7 +83,7 @@ SqlTarget *sql_statement_target_new(BatchContext *ctx, const SqlSyntax *syntax, 
     /* Above all, nothing that could end the transaction, and so part the rows from their checkpoint. */
     static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE",
                                         "WITH",   "SELECT", "CALL",   NULL};
-    g_autofree char *text = sql_text_of(ctx, "statement", syntax, SQL_BARE_IS_SQL, error);
+    g_autofree char *text = sql_text_of(ctx, "statement", syntax, SQL_BARE_MAY_BE_NAME, error);
     if (!text)
         return NULL;
     if (!sql_starts_with(syntax, text, verbs)) {

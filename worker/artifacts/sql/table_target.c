@@ -70,6 +70,7 @@ static bool open_target(SqlTarget *base, SqlConnection *connection, GError **err
         SqlTable *table = destination->table;
         if (!sql_table_describe(table, connection, error))
             return false;
+        base->checks_late |= table->layout.checks_late;
         if (table->layout.count == 0 && target->has_written && target->destinations->len == 1)
             return fail(error, "batch.sql",
                         "%s is gone, and with it the rows that this step has committed\nhint: To write them all again, "

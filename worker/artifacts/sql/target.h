@@ -9,6 +9,7 @@ typedef struct SqlTarget SqlTarget;
 struct SqlTarget {
     const char *schema; /* where the checkpoint belongs, or NULL */
     bool only_inserts;  /* so it locks no row that was there before */
+    bool checks_late;   /* as in SqlLayout, of any of its tables; known once it is open */
     bool (*open)(SqlTarget *target, SqlConnection *connection, GError **error);
     /* Lets go of all that belongs to the connection. Safe to repeat. */
     void (*close)(SqlTarget *target);

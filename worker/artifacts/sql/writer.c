@@ -140,11 +140,13 @@ static bool commit_chunk(void *self, BatchContext *ctx, const BatchCommit *commi
 }
 
 /* Deferring pays only while rows are good and come quickly, and slower ones may be talking to whoever reads the table.
- * Chunks that share a transaction hold their locks together, which could make new deadlocks where rows are locked. */
+ * Chunks that share a transaction hold their locks together, which could make new deadlocks where rows are locked;
+ * and they are checked together, so whether a late check refused a row would be a matter of timing. */
 static bool is_worth_deferring(const Writer *writer, const BatchItem *items, size_t count)
 {
     const SqlSink *sink = &writer->sink;
-    bool worth = writer->good_items >= WARM_UP_ITEMS && (sink->database->driver->local || sink->target->only_inserts) &&
+    bool worth = writer->good_items >= WARM_UP_ITEMS && !sink->target->checks_late &&
+                 (sink->database->driver->local || sink->target->only_inserts) &&
                  g_get_monotonic_time() - writer->chunk_began <= QUICK_ITEM * (int64_t)count;
     for (size_t i = 0; worth && i < count; i++)
         worth = sql_item_is_plain(&items[i]);
