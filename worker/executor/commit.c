@@ -1,5 +1,6 @@
 #include "worker/executor/commit.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "common/collections.h"
@@ -208,6 +209,9 @@ bool committer_prepare(Committer *committer, const Metrics *added, bool finished
     FOR_EACH (Instance, output, cast->outputs)
         if (!take_position(output, output->artifact.writer->position, &next->arena, &next->outputs[output_index]))
             return false;
+    /* What a script or a plugin has written may still lie in a buffer, where a crash would lose it. */
+    if (committer_is_plain(committer) && fflush(NULL) != 0)
+        return batch_fail(NULL, "batch.io", "cannot write a script's file: %s", g_strerror(errno));
 
     /* Before the commit, so that what it returns is stored with the chunk that it speaks of. */
     if (cast->collector) {
@@ -302,9 +306,6 @@ bool committer_report(Committer *committer, Millis now)
 {
     Session *session = committer->session;
     bool plain = committer_is_plain(committer);
-    /* What a script has written may still lie in a buffer, where a crash would lose it. */
-    if (plain)
-        (void)fflush(NULL);
     if (!committer->transactional && (plain || sync_is_due(committer, now)) &&
         !(sync_staged(committer) && offer(committer)))
         return false;

@@ -113,15 +113,10 @@ static bool give_position(void *self, BatchContext *ctx, BatchValue *position)
     return call(self, ctx, POSITION, "checkpointInfo");
 }
 
-/* What a script has written to a file that it keeps open must be out before the chunk counts as written. */
+/* What a script has written to a file that it keeps open must be out before the step counts as done. */
 static bool flush_files(BatchContext *ctx)
 {
     return fflush(NULL) == 0 || batch_fail(ctx, "batch.io", "cannot write a script's file: %s", g_strerror(errno));
-}
-
-static bool give_writer_position(void *self, BatchContext *ctx, BatchValue *position)
-{
-    return give_position(self, ctx, position) && flush_files(ctx);
 }
 
 static bool close_stream(void *self, BatchContext *ctx)
@@ -170,7 +165,7 @@ static const BatchReader reader = {
     .open = open_reader, .read = read_item, .position = give_position, .close = close_stream};
 static const BatchProcessor processor = {.process_many = process_items};
 static const BatchWriter writer = {
-    .open = open_at, .write = write_items, .position = give_writer_position, .close = close_stream};
+    .open = open_at, .write = write_items, .position = give_position, .close = close_stream};
 
 /* The contexts */
 
