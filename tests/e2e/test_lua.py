@@ -452,3 +452,10 @@ def test_the_compiler_never_gives_up_inside_a_call_that_gives_a_boolean(quick_ya
         function process() for _ = 1, 300 do count_all() end return tostring(n) end"""
     quick_yard.job(step(lua("batchlet", source)))
     assert quick_yard.run()["steps"][0]["exitStatus"] == "1200000"
+
+
+def test_a_chunk_that_a_writers_file_has_no_room_for_is_not_committed(quick_yard):
+    writer = lua("writer", "function writeItems(items) file = file or io.open('/dev/full', 'w') file:write('x') end")
+    quick_yard.job(step(chunk(ref("reader", "listReader", items="a"), writer)))
+    (failed,) = quick_yard.run(code=1)["steps"]
+    assert (failed["error"]["class"], failed["metrics"]["writeCount"]) == ("batch.io", 0)
