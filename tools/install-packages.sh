@@ -37,6 +37,8 @@ needs='
     chromium-driver       test                                      program  chromedriver
     prometheus            test                                      program  promtool
     mandoc                test                                      program  mandoc
+    curl                  test                                      program  curl
+    unzip                 test                                      program  unzip
     tmux                  test                                      program  tmux
     zsh                   test                                      program  zsh
     dpkg-dev              deb                                       program  dpkg-shlibdeps
