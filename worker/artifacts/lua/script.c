@@ -286,8 +286,10 @@ void *script_load(BatchContext *ctx, const ScriptSource *source, BatchArtifact *
         destroy(script);
         return NULL;
     }
-    g_autoptr(GPtrArray) functions = list_functions(script);
-    near_miss_warn(ctx, source, (const char *const *)functions->pdata);
+    if (batch_attempt(ctx)->partition == 0) {
+        g_autoptr(GPtrArray) functions = list_functions(script);
+        near_miss_warn(ctx, source, (const char *const *)functions->pdata);
+    }
     artifact->destroy = destroy;
     artifact->reader = &reader;
     artifact->processor = &processor;

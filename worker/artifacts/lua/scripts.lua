@@ -78,6 +78,9 @@ end
 
 local compiled = {}
 
+-- Until LuaJIT has seen so many, a trace holds for one instance's functions, and sends the next one's on a detour.
+local INSTANCES_TO_GENERALIZE = 3
+
 local function new_calls()
   return linked("calls")(linked("items")())
 end
@@ -90,9 +93,11 @@ local function prepare(file, first_line, text, folder, per_item)
   if not compiled[key] then
     local body = compile(file, ("\n"):rep(first_line - 1) .. text)
     common_calls = common_calls or not per_item and new_calls()
-    compiled[key] = { body = body, calls = per_item and new_calls() or common_calls }
-    if per_item or compiler.has_given_up then compiler.reset(shared) end
+    compiled[key] = { body = body, calls = per_item and new_calls() or common_calls, instances = 0 }
+    if compiler.has_given_up then compiler.reset(shared) end
   end
+  compiled[key].instances = compiled[key].instances + 1
+  if per_item and compiled[key].instances <= INSTANCES_TO_GENERALIZE then compiler.reset(shared) end
   local globals = {}
   for name, member in pairs(library) do globals[name] = member end
   globals._G = globals
