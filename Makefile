@@ -136,7 +136,9 @@ deb: all
 
 demo test bench: export BATCH_BIN = $(abspath $(BUILD)/bin)
 WATCHED := $(if $(SANITIZE),tools/watch-sanitizers.sh)
-RUN_PYTEST = $(WATCHED) $(VENV)/bin/pytest -c tests/pytest.ini -q -n auto --maxprocesses 8 --dist worksteal
+# Two tests for each core, since they spend much of their time waiting.
+TESTS_AT_ONCE = $(shell echo $$((2 * $$(nproc))))
+RUN_PYTEST = $(WATCHED) $(VENV)/bin/pytest -c tests/pytest.ini -q -n $(TESTS_AT_ONCE) --maxprocesses 8 --dist worksteal
 UNIT_RUNS := $(UNIT_TESTS:=.run)
 .PHONY: $(UNIT_RUNS)
 
