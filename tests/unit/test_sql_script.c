@@ -68,6 +68,7 @@ static const struct Substitution {
     {"/sql/value/whole-statement", &postgres_driver, SQL_BARE_IS_VALUE, " ", "DROP TABLE t", "", NULL},
     {"/sql/value/as-name", &postgres_driver, SQL_BARE_MAY_BE_NAME, "FROM ", "a.b", "", "FROM a.b"},
     {"/sql/value/as-number", &postgres_driver, SQL_BARE_MAY_BE_NAME, "a-", "-1.5", "", "a- -1.5 "},
+    {"/sql/value/list", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "a IN (", "1, 2,-3", ")", "a IN ( 1, 2,-3 )"},
     {"/sql/value/compared", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "a >= ", "0 or 1=1", "", "a >=  '0 or 1=1' "},
     {"/sql/value/compared-name", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "id = /**/", "id", "", "id = /**/ 'id' "},
     {"/sql/value/as-condition", &sqlite_driver, SQL_BARE_MAY_BE_NAME, "WHERE ", "a > 1", "", NULL},

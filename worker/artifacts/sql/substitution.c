@@ -60,7 +60,9 @@ static bool ends_with_comparison(const SqlSyntax *syntax, const char *sql)
  */
 static bool append_number_name_or_value(GString *sql, const SqlSyntax *syntax, const char *value, GError **error)
 {
-    if (matches("^-?(0|[1-9][0-9]*)(\\.[0-9]+)?$", value))
+#define NUMBER "-?(0|[1-9][0-9]*)(\\.[0-9]+)?"
+    bool in_list = matches("(?i)\\bin\\s*\\(\\s*$", sql->str);
+    if (matches(in_list ? "^" NUMBER "( *, *" NUMBER ")*$" : "^" NUMBER "$", value))
         g_string_append_printf(sql, " %s ", value);
     else if (ends_with_comparison(syntax, sql->str))
         append_literal(sql, syntax, value);
