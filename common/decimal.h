@@ -36,3 +36,26 @@ int decimal_compare(const BatchValue *left, const BatchValue *right);
 /* The digits that a double was written with: 0.27 is 0.27. The error that binary arithmetic leaves, as in 0.1 + 0.2, is
  * dropped. False if it needs more than 15 digits, unless it is a whole number below 2^53. */
 bool decimal_from_double(double real, BatchValue *result);
+
+/* For a number that a program wrote, and whose syntax is sound: reads a minus, digits and a point, if they fit 64 bits.
+ * With no places it is an integer, unless `is_decimal`. False for any other text. */
+static inline bool decimal_read_short(BatchBytes text, bool is_decimal, BatchValue *value)
+{
+    enum { LONGEST = 18 };
+    if (text.size > LONGEST)
+        return false;
+    int64_t digits = 0;
+    size_t places = 0;
+    bool negative = text.data[0] == '-';
+    for (size_t i = negative; i < text.size; i++) {
+        if (text.data[i] == '.')
+            places = text.size - i - 1;
+        else if (text.data[i] >= '0' && text.data[i] <= '9')
+            digits = 10 * digits + (text.data[i] - '0');
+        else
+            return false;
+    }
+    digits = negative ? -digits : digits;
+    *value = is_decimal || places ? decimal_make(digits, (int)places) : batch_int(digits);
+    return true;
+}

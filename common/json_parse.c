@@ -11,7 +11,7 @@
 #include "common/text_cursor.h"
 #include "common/value_parse.h"
 
-enum { SHORT_NUMBER = 18, QUOTED_BYTES = 60 };
+enum { QUOTED_BYTES = 60 };
 
 struct JsonParser {
     JsonOptions options;
@@ -92,26 +92,6 @@ static int on_string(void *self, const unsigned char *data, size_t size)
     return accept_value(self);
 }
 
-static bool read_short_number(BatchBytes text, BatchValue *value)
-{
-    bool negative = text.data[0] == '-';
-    if (text.size > SHORT_NUMBER)
-        return false;
-    int64_t digits = 0;
-    size_t places = 0;
-    for (size_t i = negative; i < text.size; i++) {
-        if (text.data[i] == '.')
-            places = text.size - i - 1;
-        else if (text.data[i] >= '0' && text.data[i] <= '9')
-            digits = digits * 10 + (text.data[i] - '0');
-        else
-            return false;
-    }
-    digits = negative ? -digits : digits;
-    *value = places ? decimal_make(digits, (int)places) : batch_int(digits);
-    return true;
-}
-
 static size_t significant_digits(BatchBytes text)
 {
     size_t count = 0, seen = 0;
@@ -147,7 +127,7 @@ static int on_number(void *self, const char *data, size_t size)
     BatchValue *value = push(parser);
     if (parser->options.spells_numbers && parser->depth == 1)
         *value = batch_bytes(keep(parser, data, size), size);
-    else if (!read_short_number(text, value) && !read_long_number(text, value, parser->error))
+    else if (!decimal_read_short(text, false, value) && !read_long_number(text, value, parser->error))
         return false;
     return accept_value(parser);
 }

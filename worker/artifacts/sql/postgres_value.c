@@ -215,28 +215,6 @@ static BatchValue parse_hex(Arena *arena, BatchBytes text)
     return batch_bytes(bytes, size);
 }
 
-/* The server has one way to write a number, so most need none of the care that scalar_parse() takes. */
-static bool parse_short_number(BatchBytes text, bool is_decimal, BatchValue *value)
-{
-    enum { LONGEST = 18 };
-    if (text.size > LONGEST)
-        return false;
-    int64_t digits = 0;
-    size_t places = 0;
-    bool negative = text.data[0] == '-';
-    for (size_t i = negative; i < text.size; i++) {
-        if (text.data[i] == '.')
-            places = text.size - i - 1;
-        else if (text.data[i] >= '0' && text.data[i] <= '9')
-            digits = 10 * digits + (text.data[i] - '0');
-        else
-            return false;
-    }
-    digits = negative ? -digits : digits;
-    *value = is_decimal ? decimal_make(digits, (int)places) : batch_int(digits);
-    return true;
-}
-
 BatchValue postgres_parse(Arena *arena, BatchBytes text, uint32_t type)
 {
     if (type == PG_BOOL)
@@ -245,7 +223,7 @@ BatchValue postgres_parse(Arena *arena, BatchBytes text, uint32_t type)
         return parse_hex(arena, text);
     BatchValue value;
     BatchType wanted = type_from(type);
-    if ((wanted == BATCH_INT || wanted == BATCH_DECIMAL) && parse_short_number(text, wanted == BATCH_DECIMAL, &value))
+    if ((wanted == BATCH_INT || wanted == BATCH_DECIMAL) && decimal_read_short(text, wanted == BATCH_DECIMAL, &value))
         return value;
     if (wanted != BATCH_TEXT && scalar_parse(wanted, text, &value, NULL))
         return value;
