@@ -88,7 +88,7 @@ static Activity activity_of(pid_t pid)
     char path[32];
     g_snprintf(path, sizeof path, "/proc/%d/task", pid);
     g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    bool seen[WORKS + 1] = {[WORKS] = !threads};
+    bool seen[WORKS + 1] = {0};
     Activity below = ACTIVITY_STARVED;
     for (const char *name = NULL; threads && (name = g_dir_read_name(threads));) {
         pid_t thread = (pid_t)strtol(name, NULL, 10);
@@ -97,6 +97,8 @@ static Activity activity_of(pid_t pid)
         Activity children = activity_of_children(pid, thread, occupation == AWAITS_CHILD);
         below = MAX(below, children);
     }
+    /* With no thread it has just ended, and whoever waits for it is about to go on. */
+    seen[WORKS] |= !seen[READS_PIPE] && !seen[AWAITS_CHILD] && !seen[AWAITS_EVENT];
     /* Beside a thread that waits for input, a runtime's own threads may tick away. */
     Activity own = seen[WORKS] && !seen[READS_PIPE]    ? ACTIVITY_BUSY
                    : seen[WORKS] || seen[AWAITS_EVENT] ? ACTIVITY_IDLE
