@@ -20,7 +20,7 @@ SAMPLES = Path(__file__).parent / "stored"
 # A job's records name the folder that it was launched from, and those of a job with a secret are encrypted.
 FOLDER = Path("/tmp/batchyard-stored-sample")
 SECRET = "open-sesame"
-ROWS, BAD_ROW, STUCK_ROW = 60, 23, 33
+ROWS, ROWS_IN_A_FILE, BAD_ROW, STUCK_ROW = 60, 4, 23, 33
 
 
 def empty_folder():
@@ -56,16 +56,17 @@ def flow(name, writer, *others):
                step.persistent = (step.persistent or 0) + 1
                row.seen = step.persistent
                row.key = #job.parameters.password"""
-    reader = ref("reader", "csvReader", file="in.csv", columns="n:int, pay:decimal")
+    reader = ref("reader", "csvReader", file="in-*.csv", columns="n:int, pay:decimal")
     work = chunk(reader, processor(body), writer, classes("skippable", "batch.data"), item_count=5)
     return element("flow", step(*others, work, auto_mapper(3), id=name), id=f"{name}-flow")
 
 
 def run_half(yard):
-    rows = (f"{number:02},{'bad!' if number == BAD_ROW else '1.50'}\n" for number in range(ROWS))
-    yard.write("in.csv", "n,pay\n" + "".join(rows))
+    rows = [f"{number:02},{'bad!' if number == BAD_ROW else '1.50'}\n" for number in range(ROWS)]
+    for first in range(0, ROWS, ROWS_IN_A_FILE):
+        yard.write(f"in-{first:02}.csv", "n,pay\n" + "".join(rows[first : first + ROWS_IN_A_FILE]))
     rejects = listeners(ref("listener", "rejectListener", file="rejects.jsonl"))
-    to_file = flow("file", ref("writer", "csvWriter", file="out.csv"), rejects)
+    to_file = flow("file", ref("writer", "csvWriter", file="out.csv", trailer="{count} rows,{sum.pay}"), rejects)
     to_table = flow("table", ref("writer", "sqlWriter", url="sqlite:out.db", table="t", create="true"))
     parameters = element("parameters", element("parameter", name="password", secret="true"))
     yard.job(parameters, element("split", to_file, to_table, id="both"))

@@ -1,7 +1,7 @@
 """What a release has stored goes on working, and a format that this one does not know is refused by name."""
 
 import pytest
-from stored_sample import BAD_ROW, ROWS, SAMPLES, SECRET, restore, sample_yard
+from stored_sample import BAD_ROW, ROWS, ROWS_IN_A_FILE, SAMPLES, SECRET, restore, sample_yard
 
 ALL_SAMPLES = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
 FORMAT_300 = b"\x08\xac\x02"
@@ -24,9 +24,11 @@ def expected_rows():
 def check_resumes(yard, execution_id):
     steps = yard.json("restart", execution_id)["steps"]
     rows = expected_rows()
-    assert yard.read("out.csv") == "n,pay,seen,key\n" + "".join(f"{n},1.50,{seen},{key}\n" for n, seen, key in rows)
+    job = yard.read("job.xml")
+    lines = "".join(f"{n},1.50,{seen},{key}\n" for n, seen, key in rows)
+    assert yard.read("out.csv") == "n,pay,seen,key\n" + lines + ("59 rows,88.50\n" if "trailer" in job else "")
     assert yard.sqlite("select n, seen, key from t order by n") == rows
-    assert [reject["line"] for reject in yard.rejects()] == [BAD_ROW + 2]
+    assert [reject["line"] for reject in yard.rejects()] == [BAD_ROW % (ROWS_IN_A_FILE if "*" in job else ROWS) + 2]
     assert yard.hidden_files() == []
     return steps
 
