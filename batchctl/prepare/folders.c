@@ -1,12 +1,12 @@
 #include "batchctl/prepare/folders.h"
 
 #include <fts.h>
-#include <glob.h>
 #include <string.h>
 
 #include "batchctl/prepare/paths.h"
 #include "common/collections.h"
 #include "common/limits.h"
+#include "common/wildcard.h"
 
 GPtrArray *folders_of_job(const char *job_file, char *const *search_path, size_t count)
 {
@@ -53,28 +53,29 @@ static void add_files(GPtrArray *names, char *const *paths, size_t folder_length
     fts_close(walk);
 }
 
-static char *glob_escape(const char *text)
+/* The name of an existing file is not a glob, whatever it holds. */
+static GPtrArray *paths_in(const char *folder, const char *pattern)
 {
-    GString *escaped = g_string_new(NULL);
-    for (; *text; text++)
-        g_string_append_printf(escaped, strchr("\\*?[", *text) ? "\\%c" : "%c", *text);
-    return g_string_free(escaped, false);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *literal = g_strconcat(folder, "/", pattern, NULL);
+    g_autoptr(GString) whole = g_string_new(NULL);
+    wildcard_append_literal(whole, folder, strlen(folder));
+    g_string_append_printf(whole, "/%s", pattern);
+    if (g_file_test(literal, G_FILE_TEST_EXISTS))
+        g_ptr_array_add(paths, g_steal_pointer(&literal));
+    else
+        wildcard_expand(whole->str, paths, NULL);
+    return paths;
 }
 
 GPtrArray *folders_match(const GPtrArray *folders, const char *pattern, bool descend)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (char, folder, folders) {
-        g_autofree char *escaped = glob_escape(folder);
-        g_autofree char *whole = g_strconcat(escaped, "/", pattern, NULL);
-        g_autofree char *literal = g_strconcat(folder, "/", pattern, NULL);
-        glob_t found = {0};
-        /* The name of an existing file is not a glob, whatever it holds. */
-        if (g_file_test(literal, G_FILE_TEST_EXISTS))
-            add_files(names, (char *[]){literal, NULL}, strlen(folder), descend);
-        else if (glob(whole, 0, NULL, &found) == 0)
-            add_files(names, found.gl_pathv, strlen(folder), descend);
-        globfree(&found);
+        g_autoptr(GPtrArray) paths = paths_in(folder, pattern);
+        g_ptr_array_add(paths, NULL);
+        if (paths->pdata[0])
+            add_files(names, (char **)paths->pdata, strlen(folder), descend);
     }
     return names->len <= MAX_BUNDLE_FILES ? g_steal_pointer(&names) : NULL;
 }

@@ -1,14 +1,12 @@
 #include "worker/artifacts/folder/pattern.h"
 
-#include <errno.h>
-#include <glob.h>
 #include <string.h>
 
+#include "common/collections.h"
 #include "common/error.h"
+#include "common/wildcard.h"
 #include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/folder/guard.h"
-
-#define WILDCARDS "*?["
 
 char *pattern_of(BatchContext *ctx, const char *property)
 {
@@ -19,20 +17,14 @@ char *pattern_of(BatchContext *ctx, const char *property)
     GString *pattern = g_string_new(NULL);
     bool wild = false;
     for (const BatchSpan *span = spans; span < spans + count; span++) {
-        for (const char *at = span->text.data; at < span->text.data + span->text.size; at++) {
-            if (span->kind == BATCH_SPAN_LITERAL)
-                wild |= strchr(WILDCARDS, *at) != NULL;
-            else if (strchr(WILDCARDS "]\\", *at))
-                g_string_append_c(pattern, '\\');
-            g_string_append_c(pattern, *at);
+        if (span->kind != BATCH_SPAN_LITERAL) {
+            wildcard_append_literal(pattern, span->text.data, span->text.size);
+            continue;
         }
+        g_string_append_len(pattern, span->text.data, (gssize)span->text.size);
+        wild |= strpbrk(pattern->str + pattern->len - span->text.size, WILDCARDS) != NULL;
     }
     return g_string_free(pattern, !wild);
-}
-
-static int is_fatal(const char *path, int number)
-{
-    return number != ENOENT && number != ENOTDIR;
 }
 
 bool pattern_add_matches(const char *pattern, const char *verb, GPtrArray *paths, GError **error)
@@ -40,16 +32,12 @@ bool pattern_add_matches(const char *pattern, const char *verb, GPtrArray *paths
     g_autofree char *folder = g_path_get_dirname(pattern), *parent = g_canonicalize_filename(folder, NULL);
     if (!parent[strspn(parent, "/")])
         return fail(error, "batch.config", "refusing to %s \"%s\", which is a glob in the root", verb, pattern);
-    glob_t matches;
-    int result = glob(pattern, 0, is_fatal, &matches);
-    bool listed = result == 0 || result == GLOB_NOMATCH || fail_errno(error, "cannot list \"%s\"", pattern);
-    for (size_t i = 0; result == 0 && i < matches.gl_pathc; i++) {
-        g_autofree char *name = g_path_get_basename(matches.gl_pathv[i]);
-        if (!g_str_equal(name, ".") && !g_str_equal(name, ".."))
-            g_ptr_array_add(paths, guard_trim(matches.gl_pathv[i]));
-    }
-    globfree(&matches);
-    return listed;
+    g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
+    if (!wildcard_expand(pattern, matches, error))
+        return false;
+    FOR_EACH (const char, match, matches)
+        g_ptr_array_add(paths, guard_trim(match));
+    return true;
 }
 
 bool pattern_require_matches(const char *pattern, const char *verb, GPtrArray *paths, GError **error)

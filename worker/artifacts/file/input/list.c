@@ -1,27 +1,23 @@
 #include "worker/artifacts/file/input/list.h"
 
 #include <errno.h>
-#include <fnmatch.h>
-#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/collections.h"
 #include "common/error.h"
+#include "common/wildcard.h"
 #include "worker/artifacts/file/disk.h"
 #include "worker/artifacts/file/input/stored.h"
 
-#define WILDCARDS "*?["
-
 enum { USUAL_COMPRESSION = 4, WEIGHT_OF_OPENING = 4096 };
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
 
 static bool is_glob(const char *pattern)
 {
     return strpbrk(pattern, WILDCARDS) && !disk_has(pattern);
 }
 
-/* An existing folder's name wins too, so that "March [final]/" needs no escapes. */
+/* An existing folder's name wins too, so that "March [final]/" needs no escapes. A backslash is no escape here. */
 static char *escape_existing_folders(const char *pattern)
 {
     g_autofree char *folder = g_strdup(pattern);
@@ -30,29 +26,19 @@ static char *escape_existing_folders(const char *pattern)
         ;
     size_t literal = slash ? strlen(folder) : 0;
     GString *escaped = g_string_new(NULL);
-    for (size_t i = 0; i < literal; i++)
-        g_string_append_printf(escaped, strchr(WILDCARDS, pattern[i]) ? "[%c]" : "%c", pattern[i]);
-    return g_string_free(g_string_append(escaped, pattern + literal), FALSE);
+    for (size_t i = 0; pattern[i]; i++) {
+        if (i < literal || pattern[i] == '\\')
+            wildcard_append_literal(escaped, pattern + i, 1);
+        else
+            g_string_append_c(escaped, pattern[i]);
+    }
+    return g_string_free(escaped, FALSE);
 }
 
-/* A folder that can't be listed may hold input, which must not go missing without a word. */
-static _Thread_local GError *unlisted;
-
-static int note_unlisted(const char *folder, int cause)
-{
-    errno = cause;
-    return cause != ENOENT && cause != ENOTDIR && !fail_errno(&unlisted, "cannot list the folder \"%s\"", folder);
-}
-
-static bool find_matches(const char *pattern, glob_t *matches, GError **error)
+static bool find_matches(const char *pattern, GPtrArray *matches, GError **error)
 {
     g_autofree char *escaped = escape_existing_folders(pattern);
-    if (glob(escaped, GLOB_NOSORT | GLOB_NOESCAPE, note_unlisted, matches) == GLOB_NOSPACE)
-        g_error("out of memory");
-    if (!unlisted)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&unlisted));
-    return false;
+    return wildcard_expand(escaped, matches, error);
 }
 
 /* As output/path.c names them. */
@@ -74,25 +60,19 @@ static void add_file(FileList *list, const char *name)
                                               .weight = weight + (list->globbed ? WEIGHT_OF_OPENING : 0)};
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(((const ListedFile *)left)->name, ((const ListedFile *)right)->name);
-}
-
 bool file_list_expand(FileList *list, const char *pattern, bool allow_empty, GError **error)
 {
     file_list_clear(list);
     list->globbed = is_glob(pattern);
-    g_auto(glob_t) matches = {0};
-    if (list->globbed && !find_matches(pattern, &matches, error))
+    g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
+    if (list->globbed && !find_matches(pattern, matches, error))
         return false;
-    list->files = ARENA_NEW(&list->arena, ListedFile, matches.gl_pathc + 1);
+    list->files = ARENA_NEW(&list->arena, ListedFile, matches->len + 1);
     if (!list->globbed && (!allow_empty || disk_has(pattern) || errno != ENOENT))
         add_file(list, pattern);
-    for (size_t i = 0; i < matches.gl_pathc; i++)
-        if (!is_staged(matches.gl_pathv[i]))
-            add_file(list, matches.gl_pathv[i]);
-    qsort(list->files, list->count, sizeof *list->files, compare_names);
+    FOR_EACH (const char, match, matches)
+        if (!is_staged(match))
+            add_file(list, match);
     if (list->count > 0 || allow_empty)
         return true;
     return fail(error, "batch.io", "no file matches \"%s\"\nhint: %s", pattern,
@@ -122,11 +102,11 @@ size_t listed_files_before(const ListedFile *files, size_t count, const char *na
 static bool matches_by_another_name(const char *pattern, const char *path)
 {
     struct stat wanted, found;
-    g_auto(glob_t) matches = {0};
-    if (stat(path, &wanted) < 0 || !find_matches(pattern, &matches, NULL))
+    g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
+    if (stat(path, &wanted) < 0 || !find_matches(pattern, matches, NULL))
         return false;
-    for (size_t i = 0; i < matches.gl_pathc; i++)
-        if (stat(matches.gl_pathv[i], &found) == 0 && found.st_dev == wanted.st_dev && found.st_ino == wanted.st_ino)
+    FOR_EACH (const char, match, matches)
+        if (stat(match, &found) == 0 && found.st_dev == wanted.st_dev && found.st_ino == wanted.st_ino)
             return true;
     return false;
 }
@@ -136,6 +116,5 @@ bool glob_covers(const char *pattern, const char *path)
     if (!g_path_is_absolute(pattern) || !is_glob(pattern))
         return false;
     g_autofree char *escaped = escape_existing_folders(pattern);
-    return fnmatch(escaped, path, FNM_PATHNAME | FNM_PERIOD | FNM_NOESCAPE) == 0 ||
-           matches_by_another_name(pattern, path);
+    return wildcard_matches(escaped, path) || matches_by_another_name(pattern, path);
 }
