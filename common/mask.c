@@ -10,23 +10,43 @@ static void replace(GString *text, size_t start, size_t length)
     g_string_insert(text, (gssize)start, MASK);
 }
 
-/* People type "@", "/" and "?" into passwords without escaping them, so one runs to the last "@" of the word. */
-static void mask_user_passwords(GString *text)
+#define BLANKS " \t\r\n"
+
+static bool begins_port(const char *colon)
+{
+    size_t digits = strspn(colon + 1, "0123456789");
+    return digits > 0 && (colon[1 + digits] == '/' || colon[1 + digits] == ',');
+}
+
+/* How far after the first colon of a URL's authority the "@" that ends a password may lie. People type "@" and "/" into
+ * passwords without escaping them, so it may be in what looks like the path. With `exact`, a URL that is sound as it
+ * stands is taken at its word. */
+static size_t reach_of_password(const char *user, const char *colon, bool on_web, bool exact)
+{
+    size_t authority = strcspn(colon, "/" BLANKS), word = strcspn(colon, BLANKS);
+    bool in_host = begins_port(colon) || memchr(user, '[', (size_t)(colon - user));
+    if (!in_host && !memchr(colon, '@', authority))
+        return word;
+    /* Only on the web is an "@" usual in a path. In a query's value it is usual anywhere. */
+    if (exact || (on_web && in_host))
+        return authority;
+    size_t query = authority + strcspn(colon + authority, "?" BLANKS);
+    return query + strcspn(colon + query, "=" BLANKS);
+}
+
+static void mask_user_passwords(GString *text, bool exact)
 {
     const char *scheme = NULL;
     for (size_t from = 0; (scheme = strstr(text->str + from, "://"));) {
         const char *user = scheme + strlen("://");
-        const char *colon = user + strcspn(user, ":/ \t\r\n");
+        const char *colon = user + strcspn(user, ":/" BLANKS);
         from = (size_t)(user - text->str);
         if (*colon != ':')
             continue;
-        const char *at = g_strrstr_len(colon, (gssize)strcspn(colon, " \t\r\n"), "@");
-        size_t port = strspn(colon + 1, "0123456789");
-        /* Only on the web is an "@" usual in a path. */
         bool on_web =
             scheme - text->str >= 4 && (strncmp(scheme - 4, "http", 4) == 0 || strncmp(scheme - 4, "ttps", 4) == 0);
-        bool is_port = on_web && port > 0 && colon[1 + port] == '/';
-        if (at && !is_port)
+        const char *at = g_strrstr_len(colon, (gssize)reach_of_password(user, colon, on_web, exact), "@");
+        if (at)
             replace(text, (size_t)(colon + 1 - text->str), (size_t)(at - colon - 1));
     }
 }
@@ -40,7 +60,7 @@ static void mask_query_passwords(GString *text)
         while (word > text->str && g_ascii_isalpha(word[-1]))
             word--;
         if (word > text->str && strchr("?&", word[-1]))
-            replace(text, from, strcspn(text->str + from, "&\" \t\r\n"));
+            replace(text, from, strcspn(text->str + from, "&\"" BLANKS));
     }
 }
 
@@ -78,7 +98,15 @@ char *mask_text(const char *text, const Inputs *inputs)
     GString *masked = g_string_new(text);
     if (inputs)
         mask_secrets(masked, inputs);
-    mask_user_passwords(masked);
+    mask_user_passwords(masked, false);
+    mask_query_passwords(masked);
+    return g_string_free(masked, false);
+}
+
+char *mask_exactly(const char *text)
+{
+    GString *masked = g_string_new(text);
+    mask_user_passwords(masked, true);
     mask_query_passwords(masked);
     return g_string_free(masked, false);
 }

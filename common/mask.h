@@ -8,5 +8,9 @@
  * NULL. */
 char *mask_text(const char *text, const Inputs *inputs);
 
-/* The same, in place. The field may be NULL. */
+/* For comparing, not for showing. Where in doubt, mask_text() hides more than the password, and so can make two URLs
+ * one; this does not. */
+char *mask_exactly(const char *text);
+
+/* As mask_text(), in place. The field may be NULL. */
 void mask_field(char **field, const Inputs *inputs);

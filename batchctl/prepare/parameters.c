@@ -59,7 +59,7 @@ static char *identity_of(JslParameterType type, const char *value, const char *d
         return without_trailing_zeros(value);
     if (type == JSL_TEXT && g_str_has_prefix(value, SQLITE_PREFIX))
         return sqlite_identity(value + strlen(SQLITE_PREFIX), directory);
-    g_autofree char *masked = mask_text(value, NULL);
+    g_autofree char *masked = mask_exactly(value);
     return type == JSL_FILE ? path_resolve(masked, directory) : g_steal_pointer(&masked);
 }
 
