@@ -121,8 +121,8 @@ static const char *find_foreign_form(const char *entry, const char *typed_value)
     return NULL;
 }
 
-void properties_parse(const char *file, const char *text, size_t size, PropertyFound found, void *context,
-                      JslFaults *faults)
+static void parse_utf8(const char *file, const char *text, size_t size, PropertyFound found, void *context,
+                       JslFaults *faults)
 {
     Lines lines = {.file = file, .at = text + text_bom_size(text, size), .end = text + size, .faults = faults};
     while (lines.at < lines.end) {
@@ -146,4 +146,41 @@ void properties_parse(const char *file, const char *text, size_t size, PropertyF
         else
             found(name, value, line, context);
     }
+}
+
+/* By the byte order mark, or else by the zero in an ASCII first character. NULL if it is not UTF-16. */
+static const char *utf16_form_of(const char *text, size_t size)
+{
+    if (size < 2)
+        return NULL;
+    if (memcmp(text, "\xFF\xFE", 2) == 0 || (text[0] && !text[1]))
+        return "UTF-16LE";
+    return memcmp(text, "\xFE\xFF", 2) == 0 || (!text[0] && text[1]) ? "UTF-16BE" : NULL;
+}
+
+static int line_at_end(const char *text, size_t size)
+{
+    int line = 1;
+    for (size_t i = 0; i < size; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+void properties_parse(const char *file, const char *text, size_t size, PropertyFound found, void *context,
+                      JslFaults *faults)
+{
+    const char *form = utf16_form_of(text, size);
+    if (!form) {
+        parse_utf8(file, text, size, found, context, faults);
+        return;
+    }
+    size_t sound = 0, length = 0;
+    g_autofree char *decoded = g_convert(text, (gssize)size, "UTF-8", form, &sound, &length, NULL);
+    if (sound < size && !decoded)
+        decoded = g_convert(text, (gssize)sound, "UTF-8", form, NULL, &length, NULL);
+    if (sound < size)
+        jsl_fault_in(faults, file, line_at_end(decoded, length),
+                     "this is not UTF-16 text, though the file begins as such\nhint: Save the file as UTF-8.");
+    else
+        parse_utf8(file, decoded, length, found, context, faults);
 }

@@ -73,6 +73,13 @@ def test_a_new_password_resumes_the_same_instance(yard):
     assert done["parameters"] == {"db": "postgresql://pay:****@db/hr", "token": "****"}
 
 
+def test_urls_that_differ_before_an_at_sign_name_two_instances(yard):
+    yard.job(showing("nil"))
+    first, second = (yard.run(f"db=postgresql://db:5432/{name}?user=me@x", f"at=ftp://a:b@{name}/@") for name in "xy")
+    assert first["instanceId"] != second["instanceId"]
+    assert second["parameters"]["db"] == "postgresql://db:5432/y?user=me@x"
+
+
 def test_a_restart_keeps_parameters_but_those_that_the_job_has_dropped(yard):
     yard.job(declare(code={"type": "int", "pattern": r"\d{3}"}, day={}, old={}), showing("nil"))
     yard.write("broken", "")
@@ -125,15 +132,23 @@ def test_all_bad_parameters_are_refused_at_once(yard):
     assert "hunter2" not in message
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("mark", ["\ufeff", ""], ids=["marked", "bare"])
+def test_a_property_file_may_be_utf_16(yard, encoding, mark):
+    yard.job(showing("nil"))
+    yard.write("p.properties", f"{mark}a=Zoë 😀\r\nb=2\r\n".encode(encoding))
+    assert yard.run("--params", "p.properties")["parameters"] == {"a": "Zoë 😀", "b": "2"}
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (None, "p.properties: cannot read it: No such file"),
-        ("a=1".encode("utf-16"), "p.properties:1: this is not UTF-8 text"),
+        ("a=1\nb=2".encode("utf-16")[:-1], "p.properties:2: this is not UTF-16 text"),
         ("".join(f"p{n}=1\n" for n in range(1001)), "at most 1000 parameters"),
         ("a=" + "x" * 2**20, 'the parameter "a" is larger than 1 MiB'),
     ],
-    ids=["missing", "utf-16", "too-many", "too-large"],
+    ids=["missing", "cut-utf-16", "too-many", "too-large"],
 )
 def test_a_bad_property_file_is_refused(yard, content, message):
     yard.job(showing("nil"))
