@@ -35,8 +35,8 @@ def cluster(yard):
     yard.env.pop("BATCH_COORDINATOR", None)
 
 
-def bring_up(yard, cluster, workers):
-    printed = cluster("--listen", f"tcp://127.0.0.1:{free_port()}", "up", workers)
+def bring_up(yard, cluster, workers, address="127.0.0.1"):
+    printed = cluster("--listen", f"tcp://{address}:{free_port()}", "up", workers)
     yard.env.update(word.split("=", 1) for word in shlex.split(re.search("export (.*)", printed)[1]))
     return printed
 
@@ -55,10 +55,7 @@ def test_up_scale_down_and_up_again(yard, cluster):
     cluster("scale", 1)
     wait_for(lambda: numbers(yard) == ["1"])
 
-    key = shlex.split(re.search("scp (.*)", printed)[1])[0].partition(":")[2]
-    _, *options, _ = re.search("batch-worker .*", printed)[0].split()
-    yard.start("guest", BIN / "batch-worker", *options, key, "--name", "guest", "--scratch", yard.dir)
-    wait_for(lambda: "guest" in yard.worker_names())
+    assert "join" not in printed
 
     cluster("down")
     assert list((yard.dir / FOLDER).glob("*.pid")) == []
@@ -92,3 +89,12 @@ def test_a_port_in_use_is_named_and_leaves_nothing_running(yard, cluster):
 def test_bad_usage_makes_nothing(yard, cluster, words):
     assert "Usage:" in cluster(*words.split(), code=2)
     assert not yard.exists(FOLDER)
+
+
+def test_another_worker_joins_as_told(yard, cluster):
+    """The script does not know this spelling of loopback, and so takes it for an address that other hosts reach."""
+    printed = bring_up(yard, cluster, 0, "0x7f.0.0.1")
+    key = shlex.split(re.search("scp (.*)", printed)[1])[0].partition(":")[2]
+    _, *options, _ = re.search("batch-worker .*", printed)[0].split()
+    yard.start("guest", BIN / "batch-worker", *options, key, "--name", "guest", "--scratch", yard.dir)
+    wait_for(lambda: "guest" in yard.worker_names())
