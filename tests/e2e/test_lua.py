@@ -188,6 +188,31 @@ def test_decimals_agree_with_python(yard):
     assert convert(yard, source, "\n".join(lines), columns=columns, size=1000).splitlines() == wanted
 
 
+def test_short_decimals_stay_exact_up_to_their_limit_and_past_it(yard):
+    """Their digits are Lua numbers, so this tries the ends of what those hold, and quotients at and beside a half."""
+    rng, lines, wanted = random.Random(2), ["a,b,places"], ["all"]
+    modes = [decimal.ROUND_HALF_EVEN, decimal.ROUND_HALF_UP, decimal.ROUND_DOWN]
+    with decimal.localcontext(decimal.Context(prec=100)):
+        for _ in range(5000):
+            unit, size = 10 ** rng.choice([1, 2, 7, 14]), 2 ** rng.choice([5, 25, 49, 50, 51, 52, 53])
+            digits = rng.choice([size, rng.randrange(size) // unit * unit + rng.choice([0, unit // 2])])
+            a = decimal.Decimal(rng.choice([1, -1]) * (digits + rng.randint(-1, 1))).scaleb(-2) / unit
+            a, b = a.quantize(decimal.Decimal("0.01") / unit), decimal.Decimal(rng.choice(["0", "1", "-3", "0.7"]))
+            places = rng.choice([2, 2, 2, 0, 4])
+            rounded = [x.quantize(decimal.Decimal(1).scaleb(-places), mode) for x in (a, a * b) for mode in modes]
+            lines.append(f"{a:f},{b:f},{places}")
+            wanted.append(" ".join([*map(shown, [a + b + a, b - a - a, a * b * 3, *rounded]), str(a + b > a).lower()]))
+    source = """
+      local function rounded(x, n) return x:round(n) .. " " .. x:round(n, "half-up") .. " " .. x:round(n, "down") end
+      function processItem(row)
+        local a, b, n = row.a, row.b, row.places
+        return {all = ("%s %s %s %s %s %s"):format(a + b + a, b - a - a, a * b * 3, rounded(a, n), rounded(a * b, n),
+          a + b > a)}
+      end"""
+    columns = "a:decimal, b:decimal, places:int"
+    assert convert(yard, source, "\n".join(lines), columns=columns, size=1000).splitlines() == wanted
+
+
 RECORDS = {
     "no processItem passes items on": ("", PEOPLE),
     "new fields follow in the order set": (

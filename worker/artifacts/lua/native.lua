@@ -3,7 +3,7 @@ local ffi = require("ffi")
 
 ffi.cdef([[
 typedef struct BatchContext BatchContext;
-typedef struct { uint32_t count, id; const char *const *names; } BatchSchema;
+typedef struct { int32_t count, id; const char *const *names; } BatchSchema;
 typedef struct BatchValue {
   uint8_t type, scale;
   uint16_t spare;
