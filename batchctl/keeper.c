@@ -103,7 +103,7 @@ static bool start_daemon(Daemon *daemon, GError **error)
     g_string_truncate(daemon->last_words, 0);
     Spawn spawn = {
         .argv = daemon->argv, .output = ends[1], .passed = LOCK_DESCRIPTOR, .own_session = true, .dies_with_us = true};
-    bool started = program_spawn(&spawn, &daemon->pid, error);
+    bool started = spawn_start(&spawn, &daemon->pid, error);
     close(ends[1]);
     return started;
 }
@@ -140,7 +140,7 @@ static bool start_all(Keeper *keeper, GError **error)
     if (!start_redis(&keeper->daemons[REDIS], error))
         return false;
     folder_remove(SCRATCH_FOLDER);
-    return start_daemon(&keeper->daemons[WORKER], error) && ensure_key(error) &&
+    return ensure_key(error) && start_daemon(&keeper->daemons[WORKER], error) &&
            start_daemon(&keeper->daemons[COORDINATOR], error);
 }
 
@@ -232,8 +232,10 @@ static void keep(const char *state, const char *slots, GError **error)
         g_string_free(keeper.daemons[i].last_words, true);
 }
 
-int keeper_main(const char *state, const char *slots)
+int keeper_main(const char *const *argv)
 {
+    const char *state = argv[2], *slots = argv[3];
+    program_init("batchctl");
     umask(0077);
     g_autoptr(GError) reason = NULL;
     if (chdir(state) == 0)

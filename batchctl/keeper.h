@@ -8,4 +8,4 @@
 #define KEEPER_SOCKET "coordinator.sock"
 #define KEEPER_LOG "local.log"
 
-int keeper_main(const char *state, const char *slots);
+int keeper_main(const char *const *argv);

@@ -14,6 +14,7 @@
 #include "batchctl/outcome.h"
 #include "common/clock.h"
 #include "common/limits.h"
+#include "common/spawn.h"
 
 #define LOCK_FILE "local.lock"
 #define DEPLOYMENTS_FOLDER "local-deployed"
@@ -173,9 +174,10 @@ static bool start_keeper(Local *local, int lock, GError **error)
                    .environment = environment,
                    .output = ends[1],
                    .passed = lock,
-                   .own_session = true};
+                   .own_session = true,
+                   .entry = keeper_main};
     g_autoptr(GError) cause = NULL;
-    bool started = program_spawn(&spawn, &local->keeper, &cause);
+    bool started = spawn_start(&spawn, &local->keeper, &cause);
     close(ends[1]);
     local->last_words = ends[0];
     local->starts_unanswered++;

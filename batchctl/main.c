@@ -7,6 +7,7 @@
 #include "batchctl/keeper.h"
 #include "batchctl/terminal.h"
 #include "common/manual.h"
+#include "common/spawn.h"
 
 static int exit_code_of(const GError *error)
 {
@@ -34,8 +35,9 @@ static bool flush_output(GError **error)
 int main(int argc, char **argv)
 {
     program_init("batchctl");
+    spawn_init(argv);
     if (argc == 4 && g_str_equal(argv[1], KEEPER_ARGUMENT))
-        return keeper_main(argv[2], argv[3]);
+        return keeper_main((const char *const *)argv);
     if (argc > 2 && g_str_equal(argv[1], COMPLETION_ARGUMENT))
         return completion_main(argv + 2);
     if (argc == 2 && g_str_equal(argv[1], "--" MANUAL_OPTION)) {

@@ -91,7 +91,7 @@ static Report *run_in(char *files, Run *run, Task task, const Bundle *bundle, GE
 {
     PrivateTask *given = run->given;
     pid_t pid = 0;
-    if (!executor_spawn(run->output_pipe[1], &pid, &run->channel, error))
+    if (!executor_spawn(run->output_pipe[1], NULL, &pid, &run->channel, error))
         return NULL;
     fcntl(run->channel.fd, F_SETFL, O_NONBLOCK);
     send_task(&run->channel, task, given->launch, bundle, files);

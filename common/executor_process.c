@@ -9,7 +9,7 @@
 #include "common/error.h"
 #include "common/program.h"
 
-bool executor_spawn(int output, pid_t *pid, Channel *channel, GError **error)
+bool executor_spawn(int output, SpawnEntry *entry, pid_t *pid, Channel *channel, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -18,8 +18,9 @@ bool executor_spawn(int output, pid_t *pid, Channel *channel, GError **error)
     Spawn spawn = {.argv = (const char *[]){program, EXECUTOR_ARGUMENT, NULL},
                    .output = output,
                    .passed = ends[1],
-                   .own_session = true};
-    bool started = program_spawn(&spawn, pid, error);
+                   .own_session = true,
+                   .entry = entry};
+    bool started = spawn_start(&spawn, pid, error);
     close(ends[1]);
     if (started)
         channel_init(channel, ends[0]);

@@ -3,13 +3,14 @@
 #include <sys/types.h>
 
 #include "common/channel.h"
+#include "common/spawn.h"
 
 #define EXECUTOR_ARGUMENT "--executor"
 enum { EXECUTOR_CHANNEL_FD = 3 };
 
 /* The executor leads a process group, writes the job's log to `output`, and ends with all its children when the
- * channel closes. The caller reaps it. */
-bool executor_spawn(int output, pid_t *pid, Channel *channel, GError **error);
+ * channel closes. The caller reaps it. Only batch-worker has an `entry` to give. */
+bool executor_spawn(int output, SpawnEntry *entry, pid_t *pid, Channel *channel, GError **error);
 
 /* The name of a packed Bundle. */
 char *bundle_hash(const void *packed, size_t size);

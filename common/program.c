@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -15,10 +14,19 @@
 #include "common/error.h"
 #include "common/log.h"
 
+/* A file of ours that got the number of one that is closed would be printed to, and handed to our children. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", O_RDONLY);
+}
+
 void program_init(const char *name)
 {
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     g_set_prgname(name);
+    fill_standard_descriptors();
     (void)signal(SIGPIPE, SIG_IGN);
 }
 
@@ -100,31 +108,6 @@ char **program_clean_environment(void)
         if (!g_str_has_prefix(*variable, "BATCH_") && !g_str_has_prefix(*variable, "NOTIFY_SOCKET="))
             g_strv_builder_add(kept, *variable);
     return g_strv_builder_end(kept);
-}
-
-static void prepare_child(void *data)
-{
-    const Spawn *spawn = data;
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    for (int number = 1; number < SIGRTMIN; number++)
-        (void)signal(number, SIG_DFL);
-    if (spawn->own_session)
-        setsid();
-    if (spawn->dies_with_us)
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
-bool program_spawn(const Spawn *spawn, pid_t *pid, GError **error)
-{
-    const int target = 3;
-    g_autoptr(GError) cause = NULL;
-    return g_spawn_async_with_pipes_and_fds(NULL, spawn->argv, (const char *const *)spawn->environment,
-                                            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
-                                            (void *)spawn, -1, spawn->output, spawn->output, &spawn->passed, &target,
-                                            spawn->passed ? 1 : 0, pid, NULL, NULL, NULL, &cause) ||
-           fail(error, "batch.io", "%s", cause->message);
 }
 
 char *program_describe_end(int wait_status)

@@ -1,4 +1,4 @@
-/* program.h: what the three programs do alike: start, read options, log, and start each other. */
+/* program.h: what the three programs do alike: start, read options, log, and find each other. */
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
@@ -32,18 +32,6 @@ char *program_sibling(const char *name);
 
 /* The environment without our own BATCH_* options and our line to systemd, for starting one of our programs. */
 char **program_clean_environment(void);
-
-typedef struct {
-    const char *const *argv; /* argv[0] is looked up in PATH */
-    char **environment;      /* NULL: ours */
-    int output;              /* its stdout and stderr; -1 leaves it ours */
-    int passed;              /* becomes its descriptor 3, unless 0 */
-    bool own_session;
-    bool dies_with_us;
-} Spawn;
-
-/* The child has no stdin, no other descriptors and no blocked or ignored signals. The caller reaps it. */
-bool program_spawn(const Spawn *spawn, pid_t *pid, GError **error);
 
 /* How a child ended, as in "was killed by SIGSEGV". */
 char *program_describe_end(int wait_status);

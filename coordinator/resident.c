@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "common/program.h"
+#include "common/spawn.h"
 
 enum { RESTART_INTERVAL = 500 };
 
@@ -32,7 +33,7 @@ void resident_ensure(Resident *resident, Millis now)
                    .own_session = true,
                    .dies_with_us = true};
     g_autoptr(GError) error = NULL;
-    if (!program_spawn(&spawn, &resident->pid, &error))
+    if (!spawn_start(&spawn, &resident->pid, &error))
         program_warn("cannot start a worker for job-scoped artifacts: %s", error->message);
 }
 

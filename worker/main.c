@@ -60,8 +60,9 @@ static bool read_options(WorkerOptions *options, GError **error)
 int main(int argc, char **argv)
 {
     program_init("batch-worker");
+    spawn_init(argv);
     if (argc == 2 && g_str_equal(argv[1], EXECUTOR_ARGUMENT))
-        return executor_main();
+        return executor_main((const char *const *)argv);
 
     static WorkerOptions options;
     options.health_socket = daemon_parse_options(&program, argc, argv);

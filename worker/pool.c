@@ -10,6 +10,9 @@
 #include "common/error.h"
 #include "common/executor_process.h"
 #include "common/limits.h"
+#include "worker/executor/executor.h"
+
+enum { FIRST_SPARES = 2 };
 
 static Executor *spawn(Pool *pool, GError **error)
 {
@@ -19,7 +22,7 @@ static Executor *spawn(Pool *pool, GError **error)
         return NULL;
     }
     Executor started = {.output = output[0]};
-    bool spawned = executor_spawn(output[1], &started.pid, &started.channel, error);
+    bool spawned = executor_spawn(output[1], executor_main, &started.pid, &started.channel, error);
     close(output[1]);
     if (!spawned) {
         close(output[0]);
@@ -31,6 +34,14 @@ static Executor *spawn(Pool *pool, GError **error)
     Executor *executor = g_memdup2(&started, sizeof started);
     g_ptr_array_add(pool->executors, executor);
     return executor;
+}
+
+Pool pool_start(unsigned slots)
+{
+    Pool pool = {g_ptr_array_new(), slots};
+    for (int i = 0; i < FIRST_SPARES; i++)
+        spawn(&pool, NULL);
+    return pool;
 }
 
 static bool is_idle(const Executor *executor)

@@ -23,6 +23,9 @@ typedef struct {
     unsigned slots;
 } Pool;
 
+/* Starts a few spares, which cost next to nothing if the process has no threads yet. */
+Pool pool_start(unsigned slots);
+
 /* Sends the task to an idle executor of its execution, or to a fresh one. */
 Executor *pool_start_task(Pool *pool, Task *task, CachedBundle *bundle, bool paused, GError **error);
 

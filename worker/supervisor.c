@@ -207,7 +207,6 @@ static void turn(Supervisor *supervisor, GArray *items)
 static void serve(Supervisor *supervisor)
 {
     g_autoptr(GArray) items = g_array_new(false, false, sizeof(zmq_pollitem_t));
-    pool_keep_spare(&supervisor->attempts.pool);
     while (!supervisor->done)
         turn(supervisor, items);
     send_heartbeat(supervisor, clock_monotonic());
@@ -217,6 +216,9 @@ static void serve(Supervisor *supervisor)
 
 bool supervisor_run(const WorkerOptions *options, GError **error)
 {
+    Bundles *bundles = bundles_new(options->scratch, error);
+    if (!bundles)
+        return false;
     Millis now = clock_monotonic();
     g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func((GDestroyNotify)link_free);
     Supervisor supervisor = {.options = options,
@@ -228,24 +230,20 @@ bool supervisor_run(const WorkerOptions *options, GError **error)
                              .last_busy = now,
                              .last_key_check = now,
                              .last_complaint = now - KEY_COMPLAINT_INTERVAL - 1};
-    sockets_init();
-    bool open = health_open(&supervisor.health, options->health_socket, error) && open_links(&supervisor, error);
-    Bundles *bundles = open ? bundles_new(options->scratch, error) : NULL;
-    if (!bundles) {
-        health_close(&supervisor.health);
-        return false;
-    }
     supervisor.attempts = (Attempts){.worker_name = options->name,
                                      .all = g_ptr_array_new(),
                                      .taken = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-                                     .pool = {g_ptr_array_new(), options->slots},
+                                     .pool = pool_start(options->slots),
                                      .bundles = bundles,
                                      .paused = true,
                                      .send = send_to_all,
                                      .send_data = &supervisor};
-    serve(&supervisor);
+    sockets_init();
+    bool open = health_open(&supervisor.health, options->health_socket, error) && open_links(&supervisor, error);
+    if (open)
+        serve(&supervisor);
     attempts_clear(&supervisor.attempts);
     health_close(&supervisor.health);
     g_autofree char *dismissal = supervisor.dismissal;
-    return !dismissal || fail(error, "batch.refused", "%s", dismissal);
+    return open && (!dismissal || fail(error, "batch.refused", "%s", dismissal));
 }

@@ -38,7 +38,7 @@ def test_it_is_private_and_keeps_nothing_of_its_starter(yard):
     yard.env["TOKEN"] = "hush-hush"
     yard.job(NOTHING)
     reading, writing = os.pipe()
-    with started(yard, "run", "job.xml", pass_fds=[writing]) as run:
+    with started(yard, "run", "job.xml", "-D", "key=hush-hush", pass_fds=[writing]) as run:
         os.close(writing)
         finish(run, 0)
     os.set_blocking(reading, False)
@@ -48,6 +48,7 @@ def test_it_is_private_and_keeps_nothing_of_its_starter(yard):
     for pid in local_processes(yard).values():
         assert os.getsid(pid) != os.getsid(0)
         assert b"hush-hush" not in Path(f"/proc/{pid}/environ").read_bytes()
+        assert b"hush-hush" not in Path(f"/proc/{pid}/cmdline").read_bytes()
     yard.ctl("down")
     assert not [file for file in yard.state.rglob("*") if file.is_file() and b"hush-hush" in file.read_bytes()]
 

@@ -148,7 +148,7 @@ static void do_nothing(int number)
 {
 }
 
-int executor_main(void)
+int executor_main(const char *const *argv)
 {
     /* A handler, since the commands that a job starts would inherit SIG_IGN. */
     (void)signal(SIGPIPE, do_nothing);

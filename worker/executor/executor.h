@@ -2,4 +2,4 @@
 #pragma once
 
 /* Returns the exit code. */
-int executor_main(void);
+int executor_main(const char *const *argv);
