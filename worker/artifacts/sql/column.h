@@ -40,6 +40,13 @@ bool sql_column_check(const SqlColumn *column, const BatchValue *value, GError *
 
 extern const double sql_powers_of_ten[DBL_DIG + 1];
 
+/* Whether an integer or a decimal has at most DBL_DIG digits. */
+static inline bool sql_float_holds(const BatchValue *value)
+{
+    const int64_t limit = INT64_C(1000000000000000), low = value->as.integer;
+    return low < limit && low > -limit && (value->type == BATCH_INT || value->as.decimal.high == low >> 63);
+}
+
 /* The same check. And where the column would make a float of a decimal, it does so, which spares formatting and parsing
  * it. */
 static inline bool sql_column_admit(const SqlColumn *column, const BatchValue *value, BatchValue *admitted,
@@ -48,17 +55,14 @@ static inline bool sql_column_admit(const SqlColumn *column, const BatchValue *v
     /* SQLite's parser rounds twice. With more places it may land on the next float, and then `= 0.12345` in a query
      * would miss the row. */
     enum { MOST_PLACES = 4 };
-    const int64_t limit = INT64_C(1000000000000000);
-    *admitted = *value;
-    if (column->keeps == SQL_KEEPS_ALL)
-        return true;
     bool stores_float = column->keeps == SQL_KEEPS_FLOAT || column->keeps == SQL_KEEPS_INT_OR_FLOAT;
-    bool exact = value->type == BATCH_DECIMAL || value->type == BATCH_INT;
-    if (!stores_float || !exact || decimal_digits(value) >= limit || decimal_digits(value) <= -limit)
-        return sql_column_check(column, value, error);
-    if (value->type == BATCH_DECIMAL && value->scale <= MOST_PLACES) {
+    if (stores_float && value->type == BATCH_DECIMAL && value->scale <= MOST_PLACES && sql_float_holds(value)) {
         admitted->type = BATCH_FLOAT;
-        admitted->as.real = (double)(int64_t)decimal_digits(value) / sql_powers_of_ten[value->scale];
+        admitted->as.real = (double)value->as.integer / sql_powers_of_ten[value->scale];
+        return true;
     }
-    return true;
+    *admitted = *value;
+    if (column->keeps == SQL_KEEPS_ALL || (stores_float && value->type == BATCH_INT && sql_float_holds(value)))
+        return true;
+    return sql_column_check(column, value, error);
 }

@@ -49,18 +49,21 @@ static const char *keep_bytes(Load *load, const char *data, size_t size)
     return size ? memcpy(arena_alloc(&load->arena, size), data, size) : "";
 }
 
-/* As value_copy(), but in place, and weighing it. */
-static void keep_members(Load *load, BatchValue *container)
+/* As value_copy(), but in place, and weighing it. Text that lies in `raw` moves with that, to `kept_raw`. */
+static void keep_members(Load *load, BatchValue *container, BatchBytes raw, const char *kept_raw)
 {
     BatchValue *values =
         (BatchValue *)keep_bytes(load, (const char *)container->as.many.values, container->length * sizeof *values);
     container->as.many.values = values;
     container->spare = 0;
     for (BatchValue *value = values, *end = values + container->length; value < end; value++) {
-        if (value->type == BATCH_TEXT || value->type == BATCH_BYTES)
-            value->as.text = keep_bytes(load, value->as.text, value->length);
-        else if (value_is_container(value))
-            keep_members(load, value);
+        if (value->type == BATCH_TEXT || value->type == BATCH_BYTES) {
+            size_t offset = (uintptr_t)value->as.text - (uintptr_t)raw.data;
+            bool is_in_raw = offset < raw.size && value->length <= raw.size - offset;
+            value->as.text = is_in_raw ? kept_raw + offset : keep_bytes(load, value->as.text, value->length);
+        } else if (value_is_container(value)) {
+            keep_members(load, value, raw, kept_raw);
+        }
     }
 }
 
@@ -69,9 +72,9 @@ static void load_add(Load *load, const BatchItem *items, size_t count, const Bat
     g_array_append_vals(load->items, items, (guint)count);
     BatchItem *kept = &g_array_index(load->items, BatchItem, load->items->len - count);
     for (size_t i = 0; i < count; i++) {
-        keep_members(load, &kept[i].value);
         if (items[i].raw.data)
             kept[i].raw.data = keep_bytes(load, items[i].raw.data, items[i].raw.size);
+        keep_members(load, &kept[i].value, items[i].raw, kept[i].raw.data);
         if (items[i].file)
             kept[i].file = i > 0 && items[i].file == items[i - 1].file
                                ? kept[i - 1].file

@@ -4,6 +4,9 @@
 /* There is a table for each number of columns, since those are declared once. */
 #define TABLE_NAME "batchyard_rows_%zu"
 
+/* The rows were mostly written by another core, so they are fetched so far ahead. */
+enum { ROWS_AHEAD = 4, CACHE_LINE = 64 };
+
 typedef struct {
     sqlite3_vtab base;
     Sqlite *db;
@@ -14,6 +17,7 @@ typedef struct {
     Sqlite *db;
     const SqlLoad *load;
     size_t row;
+    BatchValue values[]; /* of that row, as they are stored */
 } Cursor;
 
 static int connect_table(sqlite3 *handle, void *db, int count, const char *const *words, sqlite3_vtab **table,
@@ -42,7 +46,10 @@ static int plan(sqlite3_vtab *table, sqlite3_index_info *wishes)
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
 {
     Sqlite *db = ((Table *)table)->db;
-    *cursor = g_memdup2(&(Cursor){.db = db, .load = db->load}, sizeof(Cursor));
+    Cursor *own = g_malloc0(sizeof *own + (db->load ? db->load->source->name_count : 0) * sizeof *own->values);
+    own->db = db;
+    own->load = db->load;
+    *cursor = &own->base;
     return SQLITE_OK;
 }
 
@@ -52,46 +59,63 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
     return SQLITE_OK;
 }
 
-static int start(sqlite3_vtab_cursor *cursor, int number, const char *words, int count, sqlite3_value **values)
-{
-    ((Cursor *)cursor)->row = 0;
-    return SQLITE_OK;
-}
-
-static int advance(sqlite3_vtab_cursor *base)
-{
-    Cursor *cursor = (Cursor *)base;
-    /* The row before is stored by now. */
-    arena_reset(&cursor->db->texts);
-    cursor->row++;
-    return SQLITE_OK;
-}
-
 static int has_ended(sqlite3_vtab_cursor *base)
 {
     const Cursor *cursor = (Cursor *)base;
     return !cursor->load || cursor->row == cursor->load->count;
 }
 
-static int give_value(sqlite3_vtab_cursor *base, sqlite3_context *result, int index)
+static void fetch_ahead(const SqlLoad *load, size_t row)
 {
-    const Cursor *cursor = (Cursor *)base;
+    for (size_t at = 0; row < load->count && at < load->source->name_count * sizeof(BatchValue); at += CACHE_LINE)
+        __builtin_prefetch((const char *)load->rows[row] + at);
+}
+
+/* A whole row at once, so that its conversions overlap. */
+static int enter_row(Cursor *cursor, size_t number)
+{
+    cursor->row = number;
+    if (has_ended(&cursor->base))
+        return SQLITE_OK;
     const SqlLoad *load = cursor->load;
-    GError **error = &cursor->db->load_error;
-    BatchValue value;
-    if (!sql_column_admit(load->columns[index], &load->rows[cursor->row][load->fields[index]], &value, error) ||
-        !sqlite_make_storable(cursor->db, &value, error)) {
-        sql_blame(load->source, index, error);
-        return SQLITE_ERROR;
+    const BatchValue *row = load->rows[number];
+    Sqlite *db = cursor->db;
+    fetch_ahead(load, number + ROWS_AHEAD);
+    /* The row before is stored by now. */
+    arena_reset(&db->texts);
+    const SqlColumn *const *columns = load->columns;
+    const uint32_t *fields = load->fields;
+    for (size_t i = 0, width = load->source->name_count; i < width; i++) {
+        if (!sql_column_admit(columns[i], &row[fields[i]], &cursor->values[i], &db->load_error) ||
+            !sqlite_make_storable(db, &cursor->values[i], &db->load_error)) {
+            sql_blame(load->source, (int)i, &db->load_error);
+            return SQLITE_ERROR;
+        }
     }
-    if (value.type == BATCH_INT)
-        sqlite3_result_int64(result, value.as.integer);
-    else if (value.type == BATCH_FLOAT)
-        sqlite3_result_double(result, value.as.real);
-    else if (value.type == BATCH_TEXT)
-        sqlite3_result_text64(result, value.as.text, value.length, SQLITE_STATIC, SQLITE_UTF8);
-    else if (value.type == BATCH_BYTES)
-        sqlite3_result_blob64(result, value.as.text, value.length, SQLITE_STATIC);
+    return SQLITE_OK;
+}
+
+static int start(sqlite3_vtab_cursor *cursor, int number, const char *words, int count, sqlite3_value **values)
+{
+    return enter_row((Cursor *)cursor, 0);
+}
+
+static int advance(sqlite3_vtab_cursor *cursor)
+{
+    return enter_row((Cursor *)cursor, ((Cursor *)cursor)->row + 1);
+}
+
+static int give_value(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int index)
+{
+    const BatchValue *value = &((Cursor *)cursor)->values[index];
+    if (value->type == BATCH_FLOAT)
+        sqlite3_result_double(result, value->as.real);
+    else if (value->type == BATCH_INT)
+        sqlite3_result_int64(result, value->as.integer);
+    else if (value->type == BATCH_TEXT)
+        sqlite3_result_text64(result, value->as.text, value->length, SQLITE_STATIC, SQLITE_UTF8);
+    else if (value->type == BATCH_BYTES)
+        sqlite3_result_blob64(result, value->as.text, value->length, SQLITE_STATIC);
     return SQLITE_OK;
 }
 

@@ -1,7 +1,9 @@
 #include "worker/artifacts/sql/sqlite_log.h"
 
+#include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 /* In pages. */
 enum {
@@ -42,11 +44,23 @@ SqliteLog *sqlite_log_new(const char *path)
     return log;
 }
 
-void sqlite_log_free(SqliteLog *log)
+static void *close_file(void *descriptor)
+{
+    close(GPOINTER_TO_INT(descriptor));
+    return NULL;
+}
+
+/* The last connection removes the log, and the system takes long to free a large file. It does so once nobody has that
+ * open, which we leave to a thread. SQLite has no locks on the log that closing it could drop. */
+void sqlite_log_close(SqliteLog *log, sqlite3 *writer)
 {
     if (log->copier)
         g_thread_pool_free(log->copier, true, true);
+    int held = log->copier ? open(sqlite3_filename_wal(sqlite3_db_filename(writer, "main")), O_RDONLY | O_CLOEXEC) : -1;
     sqlite3_close(log->handle);
+    sqlite3_close(writer);
+    if (held >= 0)
+        g_thread_unref(g_thread_new("sqlite log", close_file, GINT_TO_POINTER(held)));
     g_mutex_clear(&log->copying);
     g_free(log);
 }

@@ -138,10 +138,9 @@ static bool open_file(Sqlite *db, GError **error)
 void sqlite_disconnect(SqlConnection *connection)
 {
     Sqlite *db = (Sqlite *)connection;
-    sqlite_log_free(db->log);
     sqlite3_finalize(db->begin);
     sqlite3_finalize(db->commit);
-    sqlite3_close(db->handle);
+    sqlite_log_close(db->log, db->handle);
     g_hash_table_unref(db->load_widths);
     arena_clear(&db->texts);
     g_free(db);
