@@ -42,7 +42,7 @@ typedef struct {
 } Keeper;
 
 /* clang-format off */
-static const char *const redis_argv[] = {
+static const char *redis_argv[] = {
     "redis-server",
     "--port", "0",
     "--unixsocket", REDIS_SOCKET,
@@ -216,6 +216,9 @@ static void keep(const char *state, const char *slots, GError **error)
                                       key,         "--local",  "--idle-exit", "5s",      NULL};
     const char *worker_argv[] = {worker,    "--coordinator", endpoint,    "--name", "local", "--resident",
                                  "--slots", slots,           "--scratch", scratch,  NULL};
+    g_autofree char *packaged_redis = program_sibling("../lib/batchyard/redis-server");
+    if (g_file_test(packaged_redis, G_FILE_TEST_IS_EXECUTABLE))
+        redis_argv[0] = packaged_redis;
     Keeper keeper = {.daemons = {[REDIS] = {.name = "redis-server", .argv = redis_argv},
                                  [COORDINATOR] = {.name = "batch-coordinator", .argv = coordinator_argv},
                                  [WORKER] = {.name = "batch-worker", .argv = worker_argv}},

@@ -27,6 +27,11 @@ tools/install.sh install "$root" /usr "$build" >/dev/null
 rm "$root/usr/share/batchyard/installed-files"
 strip "$root"/usr/bin/*
 gzip -9nr "$root/usr/share/man"
+# Debian's redis-server package starts a service, which any local user can reach. All else that it has is a link to this
+# program of redis-tools, which is a server when called by that name.
+mkdir "$root/usr/lib/batchyard"
+ln -s ../../bin/redis-check-rdb "$root/usr/lib/batchyard/redis-server"
+sed -i 's|/usr/bin/redis-server|/usr/lib/batchyard/redis-server|' "$root/usr/lib/systemd/system/batchyard-redis.service"
 # Where Debian's zsh looks.
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 install -D -m 644 LICENSE "$root/usr/share/doc/batchyard/copyright"

@@ -11,7 +11,7 @@ COPY --from=build /src/build/batchyard_*.deb /tmp/
 # The user has a fixed number, and owns the folders on which volumes are mounted, so that new volumes are its own.
 RUN useradd --uid 10001 --user-group --create-home --home-dir /var/lib/batchyard batchyard \
     && apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/batchyard_*.deb ca-certificates tini \
+    && apt-get install -y --no-install-recommends /tmp/batchyard_*.deb ca-certificates redis-server tini \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
     && install -d -o batchyard -g batchyard /data /redis /keys/coordinator /keys/worker /keys/operator
 USER 10001:10001
