@@ -11,7 +11,8 @@ typedef struct {
     Arena *arena;     /* lent */
     Local *local;
     Client *client;
-    int exit_code; /* of a command that returns true */
+    uint64_t latest_of_instance; /* the last execution of the instance that is shown; 0 if that was not asked */
+    int exit_code;               /* of a command that returns true */
 } Invocation;
 
 void invocation_clear(Invocation *invocation);

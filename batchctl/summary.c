@@ -192,6 +192,15 @@ typedef struct {
     const char *purpose, *command;
 } Advice;
 
+/* As at a control total that does not match. */
+static bool failed_after_its_last_item(const ExecutionInfo *execution)
+{
+    for (size_t i = 0; i < execution->n_steps; i++)
+        if (execution->steps[i]->all_committed)
+            return true;
+    return false;
+}
+
 static Advice advice_for(const ExecutionInfo *execution)
 {
     Status status = execution->batch_status;
@@ -200,6 +209,10 @@ static Advice advice_for(const ExecutionInfo *execution)
     if (status == STATUS__FAILED || status == STATUS__STOPPED) {
         if (!execution->restartable)
             return (Advice){"It cannot be restarted. For its log", "logs"};
+        if (status == STATUS__FAILED && failed_after_its_last_item(execution))
+            return (Advice){"The step has committed all its items, and a restart reads none again. If they were wrong, "
+                            "mend the input and launch with --new.\nhint: If they were right, finish with",
+                            "restart"};
         return (Advice){status == STATUS__FAILED ? "Once the cause is mended, resume with" : "Resume with", "restart"};
     }
     for (size_t i = 0; i < execution->n_steps; i++)
@@ -210,9 +223,12 @@ static Advice advice_for(const ExecutionInfo *execution)
 
 static void print_next_command(FILE *stream, const Invocation *invocation, const ExecutionInfo *execution)
 {
-    Advice advice = advice_for(execution);
+    uint64_t id = MAX(invocation->latest_of_instance, execution->execution_id);
+    Advice advice = id == execution->execution_id
+                        ? advice_for(execution)
+                        : (Advice){"It has been restarted since. For the latest execution", "status"};
     terminal_print(stream, PLAIN, "hint: %s: ", advice.purpose);
-    terminal_print(stream, BOLD, "%s %s %" PRIu64, invocation->prefix, advice.command, execution->execution_id);
+    terminal_print(stream, BOLD, "%s %s %" PRIu64, invocation->prefix, advice.command, id);
     terminal_put(stream, "\n");
 }
 

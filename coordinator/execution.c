@@ -297,9 +297,21 @@ static void add_partitions_at_work(const Step *step, StepInfo *view)
         APPEND(view, partitions, message_copy(at_work->pdata[i]));
 }
 
+static bool is_all_committed(const Step *step)
+{
+    FOR_EACH (const Partition, partition, step->partitions) {
+        const Checkpoint *checkpoint = partition->record->share->checkpoint;
+        if (!checkpoint || !checkpoint->finished)
+            return false;
+    }
+    return step->partitions->len > 0;
+}
+
 StepInfo *step_view(const Step *step, bool brief)
 {
     StepInfo *view = message_copy(step->record->info);
+    view->has_all_committed = view->batch_status == STATUS__FAILED;
+    view->all_committed = view->has_all_committed && is_all_committed(step);
     view->progress = view->batch_status == STATUS__COMPLETED ? 1 : step->progress / MAX(step->partitions->len, 1);
     view->progress = CLAMP(view->progress, 0, 1);
     view->waiting_for = lane_describe_need(&step->lane);

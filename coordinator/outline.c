@@ -29,13 +29,15 @@ static void add_artifact(ElementOutline *outline, const JslArtifact *artifact)
         APPEND(outline, artifacts, g_strdup(artifact->ref.text ? artifact->ref.text : "(script)"));
 }
 
-static void add_transition(ElementOutline *outline, JslTransitionKind kind, const char *on, const char *to)
+static TransitionOutline *add_transition(ElementOutline *outline, JslTransitionKind kind, const char *on,
+                                         const char *to)
 {
     TransitionOutline *transition = message_new(&transition_outline__descriptor);
     transition->kind = g_strdup(jsl_transition_names[kind]);
     transition->on = masked(on);
     transition->to = g_strdup(to);
     APPEND(outline, transitions, transition);
+    return transition;
 }
 
 static ElementOutline *outline_element(const JslElement *element)
@@ -52,8 +54,10 @@ static ElementOutline *outline_element(const JslElement *element)
         add_artifact(outline, element->chunk->processor);
         add_artifact(outline, element->chunk->writer);
     }
-    FOR_EACH (const JslTransition, transition, element->transitions)
-        add_transition(outline, transition->kind, transition->on.text, transition->to.text);
+    FOR_EACH (const JslTransition, transition, element->transitions) {
+        TransitionOutline *added = add_transition(outline, transition->kind, transition->on.text, transition->to.text);
+        added->restart = g_strdup(transition->restart.text);
+    }
     if (element->next.text)
         add_transition(outline, JSL_NEXT, NULL, element->next.text);
     return outline;

@@ -51,6 +51,10 @@ JOBS = {
             )
         ),
     ],
+    "pausing": [
+        x.step(x.batchlet(""), '<stop on="*" restart="later"/>', id="first"),
+        x.step(x.batchlet(""), id="later"),
+    ],
     "wide": [x.step(x.batchlet("for n = 1, 200 do print(n) end"), '<partition><plan partitions="3"/></partition>')],
 }
 
@@ -153,6 +157,13 @@ def test_the_download_manager_takes_its_urls_from_the_form(browser, home):
     with ZipFile(path) as archive:
         assert sorted(archive.read(name) for name in archive.namelist()) == [b"a", b"b"]
     assert len(browser.all('.node[data-status="COMPLETED"]')) == 4
+
+
+def test_the_graph_shows_where_a_stop_restarts(browser):
+    launch(browser, "pausing")
+    await_status(browser, "Stopped")
+    browser.await_text(".graph", "stop on *, then later")
+    assert len(browser.all(".edge.restart")) == 1
 
 
 def test_markup_stays_text(browser, home):

@@ -4,7 +4,7 @@
 /**
  * @typedef {{along: number, across: number}} Pair a place or a size
  * @typedef {{element: JobElement, size: Pair, at: Pair, inside: Layout | null}} Box
- * @typedef {{label: string | null, points: Pair[]}} Edge
+ * @typedef {{label: string | null, isRestart: boolean, points: Pair[]}} Edge
  * @typedef {{size: Pair, boxes: Box[], edges: Edge[]}} Layout places count from its own corner
  * @typedef {{sizeOf: (element: JobElement) => Pair, gap: number, labelGap: number, lead: Pair}} Measures
  *   `lead` is the room between the corner of a flow or split and what it holds
@@ -24,9 +24,9 @@ const breadthOf = (column) => column.reduce((sum, box) => sum + box.size.across 
 function linksBetween(boxes) {
   const byId = new Map(boxes.map((box) => [box.element.id, box]));
   return boxes.flatMap((from) =>
-    from.element.transitions.flatMap(({ to: id, on }) => {
-      const to = byId.get(id ?? "");
-      return to ? [{ from, to, label: on }] : [];
+    from.element.transitions.flatMap(({ to: next, on, restart }) => {
+      const to = byId.get(next ?? restart ?? "");
+      return to ? [{ from, to, label: restart ? "restart" : on, isRestart: Boolean(restart) }] : [];
     }),
   );
 }
@@ -40,7 +40,7 @@ function linksBetween(boxes) {
 function ranksOf(boxes, links) {
   /** @type {Map<Box, Box[]>} */
   const sources = new Map(boxes.map((box) => [box, []]));
-  for (const { from, to } of links) if (to !== boxes[0]) sources.get(to)?.push(from);
+  for (const { from, to, isRestart } of links) if (to !== boxes[0] && !isRestart) sources.get(to)?.push(from);
   for (const [index, box] of boxes.entries())
     if (index > 0 && sources.get(box)?.length === 0) sources.set(box, [boxes[index - 1]]);
   /** @type {Map<Box, number>} */
@@ -78,7 +78,7 @@ function place(columns, gap) {
 }
 
 /**
- * An edge to anywhere but the next column goes round the side, in a channel of its own.
+ * A restart's edge, and one to anywhere but the next column, goes round the side, in a channel of its own.
  * @param {Box[]} boxes
  * @param {Measures} measures
  * @returns {Layout}
@@ -99,14 +99,15 @@ function sequence(boxes, measures) {
     size.across = Math.max(size.across, side + PADDING);
     return side;
   };
-  const edges = links.map(({ from, to, label }) => {
+  const edges = links.map(({ from, to, label, isRestart }) => {
     const start = { along: from.at.along + from.size.along, across: from.at.across + from.size.across / 2 };
     const end = { along: to.at.along, across: to.at.across + to.size.across / 2 };
     const [out, back] = [extents[rankOf(from)].end + SPACING, end.along - SPACING];
     const [a, b] = [rankOf(from), rankOf(to)];
-    const side = b === a + 1 ? end.across : b > a ? channelPast(a + 1, b - 1) : channelPast(b, a);
+    const passed = b > a && !isRestart ? [a + 1, b - 1] : [Math.min(a, b), Math.max(a, b)];
+    const side = passed[0] > passed[1] ? end.across : channelPast(passed[0], passed[1]);
     const corners = [[out, start.across], [out, side], [back, side], [back, end.across]];
-    return { label, points: [start, ...corners.map(([along, across]) => ({ along, across })), end] };
+    return { label, isRestart, points: [start, ...corners.map(([along, across]) => ({ along, across })), end] };
   });
   return { size, boxes, edges };
 }

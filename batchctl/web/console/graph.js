@@ -28,7 +28,8 @@ const LETTER = 6.2; // its usual width
 function linesOf({ kind, artifacts, transitions }, slim) {
   const ways = transitions
     .filter(({ to }) => to === null || to.includes("#{"))
-    .map((way) => `${way.to ? `to ${way.to}` : way.kind}${way.on ? ` on ${way.on}` : ""}`);
+    .map(({ kind, to, on, restart }) => [to ? `to ${to}` : kind, on && ` on ${on}`, restart && `, then ${restart}`])
+    .map((parts) => parts.filter(Boolean).join(""));
   const work = artifacts.join(slim ? "\n→ " : " → ") || kind;
   return [...work.split("\n"), ...ways].map((line) => clipped(line, 44));
 }
@@ -87,12 +88,12 @@ function drawBox({ element, at, size, inside }, scene) {
  * @param {import("./graph-layout.js").Edge} edge
  * @param {Scene} scene
  */
-function drawEdge({ label, points }, { plane }) {
+function drawEdge({ label, isRestart, points }, { plane }) {
   const { along, across } = points[points.length - 1];
   const head = [-4, 0, 4].map((offset) => plane({ along: along - (offset ? 6 : 1), across: across + offset }));
   const [x, y] = plane({ along: (points[2].along + points[3].along) / 2, across: points[2].across });
   return [
-    svg("path", { class: "edge", d: `M${points.map(plane).join("L")}M${head.join("L")}` }),
+    svg("path", { class: isRestart ? "edge restart" : "edge", d: `M${points.map(plane).join("L")}M${head.join("L")}` }),
     label && svg("text", { class: "on", x, y: y + 4 }, clipped(label, 13), svg("title", {}, label)),
   ];
 }

@@ -130,6 +130,7 @@ interface Transition {
   kind: "next" | "end" | "fail" | "stop";
   on: string | null;
   to: string | null;
+  restart: string | null;
 }
 
 interface JobElement {
