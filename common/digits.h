@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "common/processor.h"
 #include "common/value_type.h"
 
 enum { SHORT_DIGITS = 8, SHORT_LIMIT = 100000000 };
@@ -16,7 +17,8 @@ extern const uint32_t four_digits[10000];
 /* The same for eight digits. */
 static inline uint64_t digits_spread(uint32_t number)
 {
-    return four_digits[number / 10000] | (uint64_t)four_digits[number % 10000] << 32;
+    size_t high = number / 10000;
+    return four_digits[high] | (uint64_t)four_digits[number - high * 10000] << 32;
 }
 
 /* Overwrites eight bytes. */
@@ -27,16 +29,25 @@ static inline void digits_store(char *out, uint64_t spread)
 }
 
 /* Writes number / 10^scale and returns the end. Needs number < SHORT_LIMIT, scale < SHORT_DIGITS and 17 bytes. */
-static inline char *digits_format_short(uint32_t number, unsigned scale, char *out)
+INLINE char *digits_format_places(uint32_t number, unsigned scale, char *out)
 {
     uint64_t spread = digits_spread(number);
-    unsigned units = SHORT_DIGITS - 1 - scale;
-    unsigned zeros = (unsigned)__builtin_ctzll(spread | UINT64_C(1) << 8 * units) / 8;
-    digits_store(out, spread >> 8 * zeros);
-    out += units + 1 - zeros;
-    *out = '.';
-    digits_store(out + 1, spread >> 8 * units >> 8);
-    return out + scale + (scale > 0);
+    size_t units = 8 * (size_t)(SHORT_DIGITS - 1 - scale); /* both in bits */
+    size_t zeros = (size_t)__builtin_ctzll(spread | UINT64_C(1) << units) & 56;
+    digits_store(out, spread >> zeros);
+    out += SHORT_DIGITS - zeros / 8;
+    if (scale == 0)
+        return out;
+    char *point = out - scale;
+    digits_store(point, spread >> units);
+    *point = '.';
+    return out + 1;
+}
+
+/* The same. Cents are so usual that they get a version with nothing to work out. */
+INLINE char *digits_format_short(uint32_t number, unsigned scale, char *out)
+{
+    return G_LIKELY(scale == 2) ? digits_format_places(number, 2, out) : digits_format_places(number, scale, out);
 }
 
 static inline bool is_short_int(const BatchValue *value)

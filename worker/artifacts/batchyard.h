@@ -37,8 +37,19 @@ void batch_rewind(BatchContext *ctx);
 /* A counter of the whole process, which advances whenever that memory is reused. */
 const uint32_t *batch_chunk_number(BatchContext *ctx);
 
+/* An item keeps its place in the input through the processor, so that an error can name it. */
+typedef struct {
+    BatchValue value;
+    const char *file; /* or NULL */
+    int64_t line;     /* from 1, or 0 */
+    BatchBytes raw;
+} BatchItem;
+
 /* Makes `record` a record in chunk memory, and returns its values, which the caller must all set. */
 BatchValue *batch_record(BatchContext *ctx, const BatchSchema *schema, BatchValue *record);
+
+/* The same for each item's value. Each record's values follow the last one's, after its `spare` slots. */
+BatchValue *batch_records(BatchContext *ctx, const BatchSchema *schema, BatchItem *items, size_t count);
 
 /* Lengthens a record to `wider`, which is its schema with one more name, and returns the new field, which is null. */
 BatchValue *batch_record_extend(BatchContext *ctx, BatchValue *record, const BatchSchema *wider);
@@ -181,14 +192,6 @@ bool batch_confirm(BatchContext *ctx);
 
 /* Readers, processors and writers */
 
-/* An item keeps its place in the input through the processor, so that an error can name it. */
-typedef struct {
-    BatchValue value;
-    const char *file; /* or NULL */
-    int64_t line;     /* from 1, or 0 */
-    BatchBytes raw;
-} BatchItem;
-
 typedef enum {
     BATCH_READ_ITEM,
     BATCH_READ_END,
@@ -225,6 +228,9 @@ typedef struct {
     bool (*split)(void *self, BatchContext *ctx, BatchSplit *split); /* for autoMapper; called without open */
     /* No other artifact can tell when it reads, so the engine may read several items before it processes them. */
     bool independent;
+    /* Optional, if it is independent. Reads up to `count` items, which do not come zeroed, and returns how many. It
+     * leaves the end and every error to read, which is called next if this gives fewer. */
+    size_t (*read_many)(void *self, BatchContext *ctx, BatchItem *items, size_t count);
 } BatchReader;
 
 typedef struct {

@@ -88,14 +88,16 @@ static bool read_ahead(Buffer *buffer, size_t wanted, size_t *got, BatchRead *la
 {
     Instance *reader = buffer->cast->reader;
     const Listeners *listeners = &buffer->cast->listeners;
-    BatchRead (*read)(void *, BatchContext *, BatchItem *) = reader->artifact.reader->read;
-    BatchItem *first = buffer->items + buffer->count, *item = first;
+    const BatchReader *code = reader->artifact.reader;
+    BatchItem *first = buffer->items + buffer->count, *item = first, *end = first + wanted;
     BatchRead result = BATCH_READ_ITEM;
     if (!listeners_notify(listeners, BATCH_BEFORE_READ, NULL, NULL))
         return false;
-    for (; item < first + wanted; item++) {
+    for (; item < end; item++) {
+        if (code->read_many && (item += code->read_many(reader->self, reader, item, (size_t)(end - item))) == end)
+            break;
         *item = (BatchItem){0};
-        result = read(reader->self, reader, item);
+        result = code->read(reader->self, reader, item);
         if (result != BATCH_READ_ITEM)
             break;
     }

@@ -45,16 +45,32 @@ const uint32_t *batch_chunk_number(BatchContext *ctx)
     return &ctx->session->chunk_number;
 }
 
+static inline void make_record(BatchValue *record, const BatchSchema *schema, uint32_t width, uint16_t spare,
+                               BatchValue *values)
+{
+    record->type = BATCH_RECORD;
+    record->scale = 0;
+    record->spare = spare;
+    record->length = width;
+    record->as.many.values = values;
+    record->as.many.schema = schema;
+}
+
 BatchValue *batch_record(BatchContext *ctx, const BatchSchema *schema, BatchValue *record)
 {
     Session *session = ctx->session;
     BatchValue *values = ARENA_NEW(&session->chunk, BatchValue, schema->count + session->record_slack);
-    record->type = BATCH_RECORD;
-    record->scale = 0;
-    record->spare = session->record_slack;
-    record->length = schema->count;
-    record->as.many.values = values;
-    record->as.many.schema = schema;
+    make_record(record, schema, schema->count, session->record_slack, values);
+    return values;
+}
+
+BatchValue *batch_records(BatchContext *ctx, const BatchSchema *schema, BatchItem *items, size_t count)
+{
+    uint32_t width = schema->count;
+    uint16_t spare = ctx->session->record_slack;
+    BatchValue *values = ARENA_NEW(&ctx->session->chunk, BatchValue, count * (width + spare));
+    for (size_t i = 0; i < count; i++)
+        make_record(&items[i].value, schema, width, spare, values + i * (width + spare));
     return values;
 }
 

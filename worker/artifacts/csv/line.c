@@ -4,6 +4,7 @@
 
 #include "common/digits.h"
 #include "common/error.h"
+#include "common/processor.h"
 #include "common/text.h"
 #include "common/value.h"
 #include "common/value_parse.h"
@@ -116,17 +117,24 @@ static bool append_value(const CsvStyle *style, const BatchValue *value, bool qu
     return append_field(style, (BatchBytes){room, (size_t)(scalar_format(value, room) - room)}, false, quoted, text);
 }
 
-static inline char *write_short_text(const CsvStyle *style, const char *data, size_t size, char *out)
+/* One test for most text. Besides syntax, it finds some control characters and all that is not ASCII. */
+INLINE ByteVector is_notable(const CsvStyle *style, ByteVector bytes)
+{
+    return (bytes <= '\r') | (bytes == style->delimiters) | (bytes == '"');
+}
+
+INLINE char *write_short_text(const CsvStyle *style, const char *data, size_t size, char *out)
 {
     if (size == 0)
         return out;
     Window window = window_load(data, size);
+    window_store(window, out);
+    if (G_LIKELY(!window_mask(window, is_notable(style, window.first), is_notable(style, window.second))))
+        return out + size;
     if (window_non_ascii(window) && (style->delimiter_size > 1 || !window_is_common_utf8(window)))
         return NULL;
-    if (!has_syntax(style, window)) {
-        window_store(window, out);
+    if (!has_syntax(style, window))
         return out + size;
-    }
     if (window_between(window, '"', '"'))
         return NULL;
     window_store(window, out + 1);
@@ -135,7 +143,7 @@ static inline char *write_short_text(const CsvStyle *style, const char *data, si
 }
 
 /* Writes the values that most files consist of, within FIELD_ROOM. Returns the end, or NULL for any other value. */
-static inline char *write_short(const CsvStyle *style, const BatchValue *value, char *out)
+INLINE char *write_short(const CsvStyle *style, const BatchValue *value, char *out)
 {
     if (is_short_decimal(value))
         return digits_format_short((uint32_t)value->as.decimal.low, value->scale, out);
@@ -154,7 +162,7 @@ static inline bool is_blank_text(BatchBytes text)
     return text_trim(text).size == 0 || (text.size == 1 && *text.data == DOS_END_OF_FILE);
 }
 
-static bool is_blank(const BatchValue *values, size_t count)
+INLINE bool is_blank(const BatchValue *values, size_t count)
 {
     for (const BatchValue *value = values; value < values + count; value++) {
         bool is_text = value->type == BATCH_TEXT || value->type == BATCH_BYTES;
@@ -175,20 +183,19 @@ static void append_blank_line(const CsvStyle *style, const BatchValue *values, s
     g_string_append(text, style->excel ? "\r\n" : "\n");
 }
 
-size_t csv_append_line(const CsvStyle *restrict style, const BatchValue *values, size_t count, GString *text)
+/* Writes at `*line`, which it moves on, and leaves the text's length to the caller. Returns how many values are sound.
+ * `style` may be a private copy of `shared`. */
+INLINE size_t write_line(const CsvStyle *style, const CsvStyle *shared, const BatchValue *values, size_t count,
+                         GString *text, char **line)
 {
-    if (G_UNLIKELY(is_blank(values, count))) {
-        append_blank_line(style, values, count, text);
-        return count;
-    }
-    char *out = text_reserve(text, count * FIELD_ROOM);
-    for (size_t i = 0; i < count; i++) {
-        char *end = write_short(style, &values[i], out);
-        if (!end) {
+    char *out = *line;
+    for (const BatchValue *value = values, *last = values + count; value < last; value++) {
+        char *end = write_short(style, value, out);
+        if (G_UNLIKELY(!end)) {
             text->len = (size_t)(out - text->str);
-            if (!append_value(style, &values[i], false, text))
-                return i;
-            end = text_reserve(text, (count - i) * FIELD_ROOM);
+            if (!append_value(shared, value, false, text))
+                return (size_t)(value - values);
+            end = text_reserve(text, count * FIELD_ROOM);
         }
         memcpy(end, style->delimiter, sizeof style->delimiter);
         out = end + style->delimiter_size;
@@ -197,6 +204,52 @@ size_t csv_append_line(const CsvStyle *restrict style, const BatchValue *values,
     *out = '\r';
     out += style->excel;
     memcpy(out, "\n", 2);
-    text->len = (size_t)(out + 1 - text->str);
+    *line = out + 1;
     return count;
+}
+
+size_t csv_append_line(const CsvStyle *style, const BatchValue *values, size_t count, GString *text)
+{
+    if (G_UNLIKELY(is_blank(values, count))) {
+        append_blank_line(style, values, count, text);
+        return count;
+    }
+    char *out = text_reserve(text, count * FIELD_ROOM);
+    size_t sound = write_line(style, style, values, count, text, &out);
+    text->len = (size_t)(out - text->str);
+    return sound;
+}
+
+INLINE size_t append_records(const CsvStyle *shared, const BatchSchema *fields, const BatchItem *items, size_t count,
+                             GString *text)
+{
+    const CsvStyle style = *shared; /* which no store can change, so it stays in registers */
+    size_t width = fields->count;
+    const BatchItem *item = items;
+    for (; item < items + count; item++) {
+        const BatchValue *record = &item->value, *values = record->as.many.values;
+        if (G_UNLIKELY(record->type != BATCH_RECORD || record->as.many.schema != fields || is_blank(values, width)))
+            break;
+        size_t start = text->len;
+        char *out = text_reserve(text, width * FIELD_ROOM);
+        if (G_UNLIKELY(write_line(&style, shared, values, width, text, &out) < width)) {
+            text->len = start;
+            break;
+        }
+        text->len = (size_t)(out - text->str);
+    }
+    return (size_t)(item - items);
+}
+
+FOR_NEWER_PROCESSORS static size_t append_records_newer(const CsvStyle *style, const BatchSchema *fields,
+                                                        const BatchItem *items, size_t count, GString *text)
+{
+    return append_records(style, fields, items, count, text);
+}
+
+size_t csv_append_records(const CsvStyle *style, const BatchSchema *fields, const BatchItem *items, size_t count,
+                          GString *text)
+{
+    return processor_is_newer() ? append_records_newer(style, fields, items, count, text)
+                                : append_records(style, fields, items, count, text);
 }

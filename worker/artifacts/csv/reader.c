@@ -3,17 +3,8 @@
 
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
-#include "worker/artifacts/csv/layout.h"
+#include "worker/artifacts/csv/records.h"
 #include "worker/artifacts/csv/splitter.h"
-#include "worker/artifacts/file/input/field.h"
-
-typedef struct {
-    CsvOptions options;
-    CsvLayout layout; /* of the open file */
-    CsvRows rows;
-    Notation notation;
-    BatchBytes null;
-} CsvTable;
 
 static void table_free(void *self)
 {
@@ -56,88 +47,6 @@ static bool skip_to(const void *self, Input *input, uint64_t offset, GError **er
     return csv_skip_to(&table->layout.dialect, input, offset, error);
 }
 
-static bool check_width(const CsvTable *table, const CsvRow *row, GError **error)
-{
-    const CsvLayout *layout = &table->layout;
-    if (csv_layout_fits(layout, row))
-        return true;
-    size_t found = row->count - (row->count == layout->width);
-    const char *hint = "";
-    if (found > layout->width)
-        hint =
-            layout->width == 1 && !table->options.columns.count
-                ? "\nhint: If there are title lines above the header, set the property \"skip-lines\" or \"columns\"."
-                : "\nhint: A field that holds the delimiter must be in quotes.";
-    return fail(error, "batch.data.parse", "expected %zu field%s, found %zu%s", layout->width,
-                layout->width == 1 ? "" : "s", found, hint);
-}
-
-static inline bool is_null(const CsvTable *table, const CsvField *field)
-{
-    return table->null.data && field->size == table->null.size &&
-           memcmp(field->data, table->null.data, field->size) == 0;
-}
-
-static inline __attribute__((always_inline)) bool convert_field(CsvTable *table, const Column *column, CsvField field,
-                                                                BatchValue *value, GError **error)
-{
-    /* Quotes keep the marker as text, where there can be text. */
-    if (G_UNLIKELY(is_null(table, &field)) && !(field.quoted && column->type == BATCH_TEXT)) {
-        *value = (BatchValue){0};
-        return true;
-    }
-    if (field.escaped)
-        return field_parse(column, &table->notation, csv_field_text(&table->rows, &field), value, error);
-    return field_read(column, &table->notation, (BatchBytes){field.data, field.size}, value, error);
-}
-
-static inline void set_place(const CsvRow *row, BatchItem *item)
-{
-    item->line = (int64_t)row->line;
-    item->raw = row->raw;
-}
-
-G_GNUC_NO_INLINE static BatchRead read_any_row(CsvTable *table, BatchValue *values, BatchItem *item, GError **error)
-{
-    const CsvLayout *layout = &table->layout;
-    CsvRow row;
-    BatchRead result;
-    while ((result = csv_rows_next(&table->rows, &row, error)) == BATCH_READ_ITEM &&
-           csv_row_may_be_blank(&table->rows, row.raw.data) && csv_row_is_blank(&row, table->options.header))
-        table->rows.input->blank_rows++;
-    if (result != BATCH_READ_END && row.line)
-        set_place(&row, item);
-    if (result != BATCH_READ_ITEM)
-        return result;
-    if (!check_width(table, &row, error))
-        return BATCH_READ_BAD;
-    for (size_t i = 0; i < layout->columns->count; i++)
-        if (!convert_field(table, &layout->columns->items[i], row.fields[layout->fields[i]], &values[i], error))
-            return BATCH_READ_BAD;
-    return BATCH_READ_ITEM;
-}
-
-static BatchRead read_row(void *self, Input *input, BatchContext *ctx, BatchItem *item, GError **error)
-{
-    CsvTable *table = self;
-    const CsvLayout *layout = &table->layout;
-    BatchValue *values = batch_record(ctx, layout->columns->schema, &item->value);
-    CsvRow row;
-    const uint32_t *bounds = layout->terminated ? NULL : csv_rows_next_plain(&table->rows, layout->width, &row);
-    if (G_UNLIKELY(!bounds))
-        return read_any_row(table, values, item, error);
-    set_place(&row, item);
-    const char *base = table->rows.base;
-    const size_t *index = layout->fields;
-    for (const Column *column = layout->columns->items, *end = column + layout->columns->count; column < end;
-         column++, index++) {
-        CsvField field = csv_plain_field(&table->rows, base + bounds[*index] + 1, base + bounds[*index + 1]);
-        if (G_UNLIKELY(!convert_field(table, column, field, values++, error)))
-            return BATCH_READ_BAD;
-    }
-    return BATCH_READ_ITEM;
-}
-
 static void *create(BatchContext *ctx)
 {
     CsvTable *table = g_new0(CsvTable, 1);
@@ -154,7 +63,8 @@ static void *create(BatchContext *ctx)
                                               .columns = &table->options.columns,
                                               .top = read_top,
                                               .start = start,
-                                              .read = read_row,
+                                              .read = csv_read_record,
+                                              .read_many = csv_read_records,
                                               .skip_to = skip_to,
                                               .blank = table->options.header ? ",;|" : NULL});
 }

@@ -172,7 +172,7 @@ static BatchRead split_row(CsvRows *rows, const uint32_t *separator, const uint3
             end -= rows->delimiter_size - 1;
         if (rows->delimiter_size == 0 && at == end)
             continue;
-        CsvField field = csv_plain_field(rows, at, end);
+        CsvField field = csv_plain_field(rows->quote, at, end);
         FieldFlaw flaw = odd ? unwrap_field(&rows->dialect, at, end, &field) : FIELD_SOUND;
         if (flaw != FIELD_SOUND)
             return refuse_quoting(flaw, row, error);
@@ -221,6 +221,41 @@ BatchRead csv_rows_next(CsvRows *rows, CsvRow *row, GError **error)
         return result;
     input_fail_encoding(rows->input, row->raw, error);
     return BATCH_READ_BAD;
+}
+
+size_t csv_rows_peek_plain(const CsvRows *rows, size_t width, BatchItem *items, size_t count)
+{
+    const uint32_t *separator = rows->ahead.separators, *last = rows->separators_end;
+    if (separator == last || rows->delimiter_size != 1)
+        return 0;
+    Input *input = rows->input;
+    const char *base = rows->base, *start = input->next, *name = input->name, delimiter = rows->dialect.delimiter[0];
+    const char *valid_end = input->next < input->checked ? input->checked : input_check_text(input);
+    size_t limit = MIN((size_t)(valid_end - base), *rows->ahead.oddities);
+    int64_t line = (int64_t)input->line;
+    BatchItem *item = items;
+    for (; item < items + count && separator < last; item++) {
+        const uint32_t *ending = separator;
+        while (base[*ending] == delimiter)
+            ending++;
+        separator += width;
+        if (G_UNLIKELY(ending + 1 != separator || *ending >= limit || csv_may_be_blank(start, delimiter)))
+            break;
+        const char *end = base + *ending;
+        item->file = name;
+        item->line = line++;
+        item->raw.data = start;
+        item->raw.size = (size_t)(end - start);
+        start = end + 1 + (memcmp(end, "\r\n", 2) == 0);
+    }
+    return (size_t)(item - items);
+}
+
+void csv_rows_pass_plain(CsvRows *rows, size_t width, size_t count)
+{
+    rows->ahead.separators += width * count;
+    rows->input->line += count;
+    rows->input->next = after_line_end(rows->input, rows->base + rows->ahead.separators[-1]);
 }
 
 BatchBytes csv_field_text(const CsvRows *rows, const CsvField *field)

@@ -53,41 +53,25 @@ static inline bool csv_field_is_empty(const CsvField *field)
 }
 
 /* A field with no oddities. */
-static inline CsvField csv_plain_field(const CsvRows *rows, const char *at, const char *end)
+static inline CsvField csv_plain_field(int quote, const char *at, const char *end)
 {
-    bool quoted = (uint8_t)*at == rows->quote;
+    bool quoted = (uint8_t)*at == quote;
     return (CsvField){at + quoted, (uint32_t)(end - at) - 2 * quoted, quoted, false};
 }
 
 /* Most rows show in their first byte that they are not blank. */
-static inline bool csv_row_may_be_blank(const CsvRows *rows, const char *row)
+static inline bool csv_may_be_blank(const char *row, char delimiter)
 {
     const uint8_t first = *row, no_break_space = 0xc2;
-    return first <= ' ' || first == no_break_space || *row == rows->dialect.delimiter[0];
+    return first <= ' ' || first == no_break_space || *row == delimiter;
 }
 
-/* A short cut to csv_rows_next(), for a row of that width that is at hand, sound, not blank and without oddities. A row
- * that is too long is the first in its window, and so never at hand.
+/* A short cut to csv_rows_next(), for the rows of that width that are at hand, sound, not blank and without oddities.
+ * A row that is too long is the first in its window, and so never at hand.
  *
- * It gives no fields, but returns the offsets of the byte before each and after the last. Any other row is left where
- * it is, with NULL. */
-static inline const uint32_t *csv_rows_next_plain(CsvRows *rows, size_t width, CsvRow *row)
-{
-    Input *input = rows->input;
-    uint32_t *separators = rows->ahead.separators;
-    const char *base = rows->base, *start = input->next;
-    if (G_UNLIKELY(separators == rows->separators_end || rows->delimiter_size != 1))
-        return NULL;
-    size_t count = 1;
-    while (base[separators[count - 1]] == rows->dialect.delimiter[0])
-        count++;
-    const char *end = base + separators[count - 1];
-    if (G_UNLIKELY(count != width || *rows->ahead.oddities <= separators[count - 1] ||
-                   csv_row_may_be_blank(rows, start) || !input_is_text(input, end)))
-        return NULL;
-    *row = (CsvRow){.raw = {start, end - start}, .line = input->line++, .count = count};
-    rows->ahead.separators += count;
-    input->next = after_line_end(input, end);
-    separators[-1] = (uint32_t)(start - base - 1); /* it was the CR, if the row before ended with CRLF */
-    return separators - 1;
-}
+ * It sets the places of up to `count` items, and returns how many, but consumes nothing. Their fields end at the
+ * offsets from `ahead.separators` on. */
+size_t csv_rows_peek_plain(const CsvRows *rows, size_t width, BatchItem *items, size_t count);
+
+/* Consumes so many of those rows, at least one. */
+void csv_rows_pass_plain(CsvRows *rows, size_t width, size_t count);

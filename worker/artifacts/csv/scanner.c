@@ -8,7 +8,7 @@
 #include <immintrin.h>
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
+#include "common/processor.h"
 
 /* The bits of the block's bytes that are one of the two. */
 typedef uint64_t (*Matcher)(const char *block, char byte, char other);
@@ -205,9 +205,7 @@ static inline uint64_t match_portably(const char *block, char byte, char other)
 }
 
 #ifdef __x86_64__
-#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
-
-AVX2 static inline uint64_t match_avx2(const char *block, char byte, char other)
+FOR_NEWER_PROCESSORS static inline uint64_t match_avx2(const char *block, char byte, char other)
 {
     uint64_t mask = 0;
 #pragma GCC unroll 2
@@ -220,12 +218,14 @@ AVX2 static inline uint64_t match_avx2(const char *block, char byte, char other)
     return mask;
 }
 
-AVX2 static void scan_offsets_avx2(CsvScanner *scanner, const char *text, size_t blocks, CsvOffsets *offsets)
+FOR_NEWER_PROCESSORS static void scan_offsets_avx2(CsvScanner *scanner, const char *text, size_t blocks,
+                                                   CsvOffsets *offsets)
 {
     scan_offsets(match_avx2, scanner, text, blocks, offsets);
 }
 
-AVX2 static uint64_t scan_lines_avx2(CsvScanner *scanner, const char *text, size_t blocks, CsvBlock *last)
+FOR_NEWER_PROCESSORS static uint64_t scan_lines_avx2(CsvScanner *scanner, const char *text, size_t blocks,
+                                                     CsvBlock *last)
 {
     return scan_lines(match_avx2, scanner, text, blocks, last);
 }
@@ -233,11 +233,7 @@ AVX2 static uint64_t scan_lines_avx2(CsvScanner *scanner, const char *text, size
 
 CsvScanner csv_scanner(const CsvDialect *dialect)
 {
-    CsvScanner scanner = {.dialect = dialect, .carry = {.after_line_end = 1, .after_boundary = 1, .may_open = 1}};
-#ifdef __x86_64__
-    scanner.avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
-#endif
-    return scanner;
+    return (CsvScanner){dialect, processor_is_newer(), {.after_line_end = 1, .after_boundary = 1, .may_open = 1}};
 }
 
 void csv_scan_offsets(CsvScanner *scanner, const char *text, size_t blocks, CsvOffsets *offsets)

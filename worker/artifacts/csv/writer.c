@@ -51,6 +51,14 @@ static bool append_record(void *self, const BatchSchema *first_fields, const Bat
     return fail(error, "batch.data.value", "column %zu: the text is not UTF-8", sound + 1);
 }
 
+static size_t append_records(void *self, const BatchSchema *first_fields, const BatchItem *items, size_t count,
+                             GString *text)
+{
+    const CsvFormat *format = self;
+    const BatchSchema *fields = first_fields ? first_fields : format->rows.columns.schema;
+    return fields ? csv_append_records(&format->style, fields, items, count, text) : 0;
+}
+
 static void declare(BatchContext *ctx, const CsvFormat *format)
 {
     const Columns *columns = &format->rows.columns;
@@ -78,6 +86,7 @@ static void *create(BatchContext *ctx)
         .self = format,
         .free = format_free,
         .record = append_record,
+        .records = format->rows.typed ? NULL : append_records,
         .head = append_header,
         .follows_first_item = format->rows.columns.count == 0,
         .line_end = format->style.excel ? "\r\n" : "\n",

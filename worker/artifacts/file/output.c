@@ -249,12 +249,22 @@ static bool refuse(StagedOutput *output, BatchContext *ctx, size_t index, GError
     return batch_refuse(ctx, index);
 }
 
+static bool takes_records_as_they_are(const OutputFrame *frame)
+{
+    return frame->format.records && !frame->encoder.converter && !frame->trailer && frame->separator->len == 0;
+}
+
 static bool format_chunk(StagedOutput *output, BatchContext *ctx, const BatchItem *items, size_t count)
 {
     GError *error = NULL;
-    bool begun = has_records(output);
+    const OutputFormat *format = &output->frame.format;
+    bool begun = has_records(output), in_runs = takes_records_as_they_are(&output->frame);
     output->chunk->len = 0;
     for (size_t i = 0; i < count; i++) {
+        if (begun && in_runs)
+            i += format->records(format->self, output->position.fields, items + i, count - i, output->chunk);
+        if (i == count)
+            break;
         size_t start = output->chunk->len;
         if (append_item(output, &items[i].value, begun, &error)) {
             begun = true;

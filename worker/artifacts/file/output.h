@@ -11,6 +11,8 @@ typedef struct {
     void (*free)(void *self);
     /* Appends an item's record. If it fails, the item is refused, and what it has appended is dropped. */
     bool (*record)(void *self, const BatchSchema *fields, const BatchValue *item, GString *text, GError **error);
+    /* Optional. The same for as many of the first items as give no trouble, which it returns. */
+    size_t (*records)(void *self, const BatchSchema *fields, const BatchItem *items, size_t count, GString *text);
     bool (*head)(void *self, const BatchSchema *fields, GString *text, GError **error); /* optional */
     const char *separator;                                                              /* between records, or NULL */
     const char *tail;                                                                   /* or NULL */

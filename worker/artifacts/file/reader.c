@@ -163,6 +163,17 @@ static BatchRead reader_read(void *self, BatchContext *ctx, BatchItem *item)
     return G_LIKELY(result == BATCH_READ_ITEM) ? result : read_on(reader, ctx, item, result, error);
 }
 
+static size_t reader_read_many(void *self, BatchContext *ctx, BatchItem *items, size_t count)
+{
+    FileReader *reader = self;
+    FileWalk *walk = &reader->walk;
+    if (reader->ended || !walk->format.read_many)
+        return 0;
+    count = walk->format.read_many(walk->format.self, ctx, items, count);
+    walk->input.lent |= count > 0;
+    return count;
+}
+
 static BatchRead reader_read_revocably(void *self, BatchContext *ctx, BatchItem *item)
 {
     FileReader *reader = self;
@@ -229,7 +240,7 @@ static bool reader_split(void *self, BatchContext *ctx, BatchSplit *split, const
 /* There is no close: the file stays open until the end, so that a rollback need not read it all again. */
 #define SOURCE_MEMBERS .open = reader_open, .position = reader_position, .free = reader_free, .split = reader_split
 
-static const RowSource source = {SOURCE_MEMBERS, .read = reader_read};
+static const RowSource source = {SOURCE_MEMBERS, .read = reader_read, .read_many = reader_read_many};
 static const RowSource grouped_source = {SOURCE_MEMBERS, .read = reader_read_revocably, .unread = reader_unread};
 
 void *file_reader_new(BatchContext *ctx, const FileFormat *format)

@@ -37,6 +37,9 @@ typedef struct {
      * batch.io. */
     BatchRead (*read)(void *self, Input *input, BatchContext *ctx, BatchItem *item, GError **error);
 
+    /* Optional. As a BatchReader's. */
+    size_t (*read_many)(void *self, BatchContext *ctx, BatchItem *items, size_t count);
+
     /* For a format whose records are not just lines. As InputFormat's, and without start. */
     bool (*skip_to)(const void *self, Input *input, uint64_t offset, GError **error);
 

@@ -38,8 +38,8 @@ static bool read_signed(const FieldRules *rules, const Column *column, BatchByte
     return field_parse(column, &rules->notation, (BatchBytes){usual, digits.size + 1}, value, error);
 }
 
-FIELD_INLINE bool read_text(const FieldRules *rules, const Column *column, BatchBytes field, BatchValue *value,
-                            GError **error)
+INLINE bool read_text(const FieldRules *rules, const Column *column, BatchBytes field, BatchValue *value,
+                      GError **error)
 {
     BatchBytes text = trim(field);
     if (G_UNLIKELY(rules->null.data) && text.size == rules->null.size &&

@@ -281,6 +281,12 @@ static BatchRead read_rows(void *self, BatchContext *ctx, BatchItem *item)
     return G_LIKELY(rows->plain) ? rows->source->read(rows->self, ctx, item) : read_selected(rows, ctx, item);
 }
 
+static size_t read_many_rows(void *self, BatchContext *ctx, BatchItem *items, size_t count)
+{
+    const Rows *rows = self;
+    return rows->plain && rows->source->read_many ? rows->source->read_many(rows->self, ctx, items, count) : 0;
+}
+
 static bool take_position(void *self, BatchContext *ctx, BatchValue *position)
 {
     Rows *rows = self;
@@ -321,11 +327,16 @@ static bool split_rows(void *self, BatchContext *ctx, BatchSplit *split)
     return rows->source->split(rows->self, ctx, split, &rows->bounds);
 }
 
-const BatchReader rows_reader = {
-    .open = open_rows, .read = read_rows, .position = take_position, .close = close_rows, .independent = true};
+const BatchReader rows_reader = {.open = open_rows,
+                                 .read = read_rows,
+                                 .read_many = read_many_rows,
+                                 .position = take_position,
+                                 .close = close_rows,
+                                 .independent = true};
 
 const BatchReader rows_splitting_reader = {.open = open_rows,
                                            .read = read_rows,
+                                           .read_many = read_many_rows,
                                            .position = take_position,
                                            .close = close_rows,
                                            .split = split_rows,

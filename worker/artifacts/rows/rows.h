@@ -12,10 +12,11 @@ typedef struct {
     Grouping *grouping;  /* NULL; or no range begins inside a group, of which bad records are no part */
 } RowBounds;
 
-/* Open, read, position and close are those of a BatchReader. Only close is optional of them. */
+/* The first five are those of a BatchReader. Only read_many and close are optional of them. */
 typedef struct {
     bool (*open)(void *self, BatchContext *ctx, const BatchValue *range, const BatchValue *position);
     BatchRead (*read)(void *self, BatchContext *ctx, BatchItem *item);
+    size_t (*read_many)(void *self, BatchContext *ctx, BatchItem *items, size_t count);
     bool (*position)(void *self, BatchContext *ctx, BatchValue *position);
     bool (*close)(void *self, BatchContext *ctx);
     void (*free)(void *self);

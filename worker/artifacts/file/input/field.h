@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/decimal.h"
+#include "common/processor.h"
 #include "common/value_parse.h"
 #include "worker/artifacts/columns.h"
 
@@ -15,7 +16,6 @@ bool field_parse(const Column *column, const Notation *notation, BatchBytes text
 /* What follows reads plain numbers eight bytes at a time, with no branch on their length. It looks at the bytes before
  * a field, which the window's margin allows, and returns false for whatever it leaves to field_parse(). */
 
-#define FIELD_INLINE static inline __attribute__((always_inline))
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
 /* The last byte is the highest. */
@@ -42,7 +42,7 @@ static inline bool word_digits(uint64_t word, size_t count, uint64_t *number)
 }
 
 /* Reads 1 to 16 digits: the last eight from `low`, and any others from the bytes before `high_end`. */
-FIELD_INLINE bool field_digits(uint64_t low, const char *high_end, size_t count, bool negative, int64_t *number)
+INLINE bool field_digits(uint64_t low, const char *high_end, size_t count, bool negative, int64_t *number)
 {
     uint64_t high_part = 0, low_part;
     if (G_LIKELY(count - 1 < 8)) {
@@ -57,7 +57,7 @@ FIELD_INLINE bool field_digits(uint64_t low, const char *high_end, size_t count,
     return true;
 }
 
-FIELD_INLINE bool field_quick_int(BatchBytes text, BatchValue *value)
+INLINE bool field_quick_int(BatchBytes text, BatchValue *value)
 {
     const char *end = text.data + text.size;
     bool negative = text.data[0] == '-';
@@ -68,19 +68,14 @@ FIELD_INLINE bool field_quick_int(BatchBytes text, BatchValue *value)
     return true;
 }
 
-FIELD_INLINE bool field_quick_decimal(const Notation *notation, BatchBytes text, BatchValue *value)
+/* For text whose point stands before its last 1 to 7 bytes, or that has none if `places` is 0. */
+INLINE bool field_quick_places(BatchBytes text, size_t places, BatchValue *value)
 {
     const char *end = text.data + text.size;
     bool negative = text.data[0] == '-';
-    size_t count = text.size - negative, places = 0;
+    size_t count = text.size - negative;
     uint64_t low = word_before(end);
-    uint64_t differences = low ^ EACH_BYTE(notation->decimal_separator ? notation->decimal_separator : '.');
-    uint64_t points = ~(((differences & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | differences) & EACH_BYTE(0x80);
-    size_t after_point = points ? (size_t)__builtin_clzll(points) / 8 : SIZE_MAX;
-    if (points && after_point < text.size) {
-        places = after_point;
-        if (places == 0 || (places == 3 && notation->point_may_group))
-            return false;
+    if (places > 0) {
         /* The digits before the point move up into its place. */
         low = (low & last_bytes(places)) | (word_before(--end) & ~last_bytes(places));
         count--;
@@ -92,16 +87,34 @@ FIELD_INLINE bool field_quick_decimal(const Notation *notation, BatchBytes text,
     return true;
 }
 
+INLINE bool field_quick_decimal(const Notation *notation, BatchBytes text, BatchValue *value)
+{
+    enum { CENTS = 2 }; /* so usual that it pays to look there first */
+    const char *end = text.data + text.size,
+               point = (char)(notation->decimal_separator ? notation->decimal_separator : '.');
+    if (G_LIKELY(text.size > CENTS && end[-CENTS - 1] == point))
+        return field_quick_places(text, CENTS, value);
+    uint64_t differences = word_before(end) ^ EACH_BYTE(point);
+    uint64_t points = ~(((differences & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | differences) & EACH_BYTE(0x80);
+    size_t places = points ? (size_t)__builtin_clzll(points) / 8 : SIZE_MAX;
+    if (places >= text.size)
+        return field_quick_places(text, 0, value);
+    return places > 0 && !(places == 3 && notation->point_may_group) && field_quick_places(text, places, value);
+}
+
+INLINE bool field_read_quickly(BatchType type, const Notation *notation, BatchBytes text, BatchValue *value)
+{
+    return type == BATCH_INT ? field_quick_int(text, value)
+                             : type == BATCH_DECIMAL && field_quick_decimal(notation, text, value);
+}
+
 /* As field_parse(), for text in the window. */
-FIELD_INLINE bool field_read(const Column *column, const Notation *notation, BatchBytes text, BatchValue *value,
-                             GError **error)
+INLINE bool field_read(const Column *column, const Notation *notation, BatchBytes text, BatchValue *value,
+                       GError **error)
 {
     if (column->type == BATCH_TEXT) {
         *value = batch_text(text.data, text.size);
         return true;
     }
-    if (column->type == BATCH_INT ? field_quick_int(text, value)
-                                  : column->type == BATCH_DECIMAL && field_quick_decimal(notation, text, value))
-        return true;
-    return field_parse(column, notation, text, value, error);
+    return field_read_quickly(column->type, notation, text, value) || field_parse(column, notation, text, value, error);
 }

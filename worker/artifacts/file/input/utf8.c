@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/processor.h"
+
 #ifdef __x86_64__
 #define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
 #else
@@ -13,8 +15,6 @@
 #endif
 
 enum { STRETCH = 512, LOOK_BACK = 3 };
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* All that can be wrong where no character has more than two bytes. */
 INLINE uint8_t is_misplaced_in_pairs(uint8_t byte, uint8_t must_continue)
