@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from database import error_of, only_postgres, only_sqlite
-from jobxml import batchlet, classes, lua, step
+from jobxml import auto_mapper, batchlet, chunk, classes, lua, ref, step
 from servers import free_port
 from yard import descendants, signal_all, wait_for
 
@@ -570,3 +570,16 @@ def test_a_restart_refuses_to_go_on_without_the_table_that_it_has_written_to(yar
     assert "is gone" in error_of(yard.run(code=1))["message"]
     yard.run("--new")
     db.assert_each_id_once(30)
+
+
+@only_postgres
+def test_partitions_pass_a_session_on_and_none_outlasts_the_step(yard, db):
+    db.sql("CREATE TABLE t (id integer, session integer DEFAULT pg_backend_pid())")
+    yard.write("in.csv", ids(200))
+    load = chunk(ref("reader", "csvReader", file="in.csv", columns="id:int"), db.writer(table="t"))
+    query = "SELECT 1 FROM pg_stat_activity WHERE pid IN (SELECT session FROM t)"
+    wait = batchlet(f"while #batch.sql('{db.url}'):query('{query}') > 0 do batch.sleep(0.01) end")
+    yard.job(step(load, auto_mapper(20), next="wait") + step(wait, id="wait"))
+    yard.run()
+    db.assert_each_id_once(200)
+    assert int(db.column("SELECT count(DISTINCT session) FROM t")[0]) < 20

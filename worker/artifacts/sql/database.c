@@ -47,6 +47,12 @@ void sql_database_blame(const SqlDatabase *database, GError **error)
 
 SqlConnection *sql_connect(const SqlDatabase *database, bool read_only, GError **error)
 {
+    SqlConnection *connection = database->driver->connect(database, read_only, error);
+    if (connection || !sql_error_is(*error, SQL_SERVER_BUSY))
+        return connection;
+    /* It may be full of the sessions that the step before has left. */
+    g_clear_error(error);
+    g_usleep(2 * (gulong)SQL_LINGER);
     return database->driver->connect(database, read_only, error);
 }
 

@@ -9,6 +9,10 @@ void sql_database_free(SqlDatabase *database);
 /* Puts the database's name before the message. */
 void sql_database_blame(const SqlDatabase *database, GError **error);
 
+/* The microseconds for which a finished partition's session stays open, in case another follows. Nothing tells an
+ * executor that a step has no more, and a later step may need the database to itself. */
+enum { SQL_LINGER = 100 * 1000 };
+
 SqlConnection *sql_connect(const SqlDatabase *database, bool read_only, GError **error);
 
 /* Free the connection's statements first. */

@@ -5,6 +5,7 @@
 #include "worker/artifacts/catalog.h"
 #include "worker/artifacts/sql/courier.h"
 #include "worker/artifacts/sql/settings.h"
+#include "worker/artifacts/sql/spare.h"
 
 enum {
     WARM_UP_ITEMS = 2000, /* good ones in a row, before a commit is deferred */
@@ -14,6 +15,9 @@ enum {
 typedef struct {
     SqlSink sink;
     SqlCourier *courier;
+    char *step_key;
+    bool partitioned;
+    bool finished; /* its last chunk is committed */
     size_t good_items;
     int64_t chunk_began; /* in microseconds */
 } Writer;
@@ -60,6 +64,9 @@ static bool claim(void *self, BatchContext *ctx, BatchBytes *saved)
     Writer *writer = self;
     SqlSink *sink = &writer->sink;
     abandon_deferred(writer);
+    writer->finished = false;
+    if (!sink->connection)
+        sql_spare_take(sink, writer->step_key);
     g_autoptr(GError) error = NULL;
     BatchBytes sibling = {0};
     if (sql_sink_connect(sink, &error) && sql_checkpoint_claim(sink->checkpoint, ctx, saved, &error) &&
@@ -135,8 +142,11 @@ static bool write_items(void *self, BatchContext *ctx, const BatchItem *items, s
 
 static bool commit_chunk(void *self, BatchContext *ctx, const BatchCommit *commit)
 {
+    Writer *writer = self;
     GError *error = NULL;
-    return sql_sink_commit(&((Writer *)self)->sink, commit, &error) || report(self, ctx, error);
+    bool committed = sql_sink_commit(&writer->sink, commit, &error);
+    writer->finished = committed && commit->last;
+    return committed || report(writer, ctx, error);
 }
 
 /* Deferring pays only while rows are good and come quickly, and slower ones may be talking to whoever reads the table.
@@ -176,6 +186,7 @@ static BatchCommitted write_and_commit(void *self, BatchContext *ctx, const Batc
 {
     Writer *writer = self;
     BatchCommitted result = deliver(writer, ctx, items, count, commit);
+    writer->finished = result == BATCH_COMMITTED && commit->last;
     writer->good_items += result == BATCH_COMMITTED ? count : 0;
     writer->chunk_began = g_get_monotonic_time();
     return result;
@@ -200,7 +211,11 @@ static void destroy(void *self)
 {
     Writer *writer = self;
     sql_courier_free(writer->courier);
+    /* Whoever claims a row ends the session that it names, so only a finished partition's can be used again. */
+    if (writer->partitioned && writer->finished && !writer->sink.database->driver->local)
+        sql_spare_keep(&writer->sink, writer->step_key);
     sql_sink_clear(&writer->sink);
+    g_free(writer->step_key);
     g_free(writer);
 }
 
@@ -231,6 +246,9 @@ static void *create(BatchContext *ctx)
 {
     g_autoptr(GError) error = NULL;
     Writer *writer = g_new0(Writer, 1);
+    writer->step_key = g_strdup(batch_attempt(ctx)->step_key);
+    BatchValue partition = {0};
+    writer->partitioned = batch_get(ctx, BATCH_STEP_PARTITION, &partition) && partition.type != BATCH_NULL;
     writer->courier = sql_courier_new(&writer->sink);
     if (configure(writer, ctx, &error))
         return writer;
