@@ -2,7 +2,6 @@
 
 #include "common/collections.h"
 #include "common/mask.h"
-#include "coordinator/capacity.h"
 
 static void cursor_free(void *data)
 {
@@ -73,6 +72,7 @@ void execution_free(Execution *execution)
     message_free(execution->instance);
     message_free(execution->launch);
     message_free(execution->record);
+    message_free(execution->log);
     g_free(execution);
 }
 
@@ -136,6 +136,7 @@ void execution_absorb(Execution *execution, History *history)
 {
     message_replace((void **)&execution->launch, g_steal_pointer(&history->launch));
     message_replace((void **)&execution->record, g_steal_pointer(&history->execution));
+    message_replace((void **)&execution->log, g_steal_pointer(&history->log));
     g_hash_table_remove_all(execution->cursors);
     for (size_t i = 0; i < history->n_cursors; i++)
         execution_add_cursor(execution, history->cursors[i]);
@@ -212,57 +213,6 @@ void execution_note_worker(Execution *execution, const Worker *worker)
         if (g_array_index(sessions, uint64_t, i) == worker->session)
             return;
     g_array_append_val(sessions, worker->session);
-}
-
-static bool log_is_full(const Execution *execution)
-{
-    return execution->log_lines >= MAX_LOG_LINES || execution->log_size >= MAX_LOG_SIZE;
-}
-
-static void add_log_line(Execution *execution, LogRecord *record, LogLine *taken)
-{
-    if (log_is_full(execution)) {
-        message_free(taken);
-        return;
-    }
-    mask_field(&taken->text, execution->inputs);
-    execution->log_lines++;
-    execution->log_size += strlen(taken->text);
-    if (log_is_full(execution))
-        set_string(&taken->text, execution->log_lines == MAX_LOG_LINES
-                                     ? "the log has reached its limit of lines, and the rest is left out"
-                                     : "the log has reached its limit of size, and the rest is left out");
-    APPEND(record, lines, taken);
-}
-
-static LogRecord *new_log_record(Execution *execution)
-{
-    LogRecord *record = message_new(&log_record__descriptor);
-    record->execution_id = execution_id(execution);
-    core_save_and_free(execution->core, record);
-    return record;
-}
-
-void execution_take_log(Execution *execution, LogBatch *batch)
-{
-    LogRecord *record = new_log_record(execution);
-    for (size_t i = 0; i < batch->n_lines; i++)
-        add_log_line(execution, record, batch->lines[i]);
-    batch->n_lines = 0;
-}
-
-void execution_log(Execution *execution, const Step *step, const char *format, ...)
-{
-    LogLine *line = message_new(&log_line__descriptor);
-    line->log_time = execution->core->now.wall;
-    line->worker = g_strdup("coordinator");
-    line->step_name = step ? g_strdup(step->record->info->step_name) : NULL;
-    line->partition = -1;
-    va_list arguments;
-    va_start(arguments, format);
-    line->text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    add_log_line(execution, new_log_record(execution), line);
 }
 
 void execution_show_exit_status(const Execution *execution, char **field, const char *exit_status)

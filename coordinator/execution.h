@@ -74,7 +74,8 @@ struct Execution {
     unsigned slots_in_use, sweeping;
     bool admitted, cut_off;
     GArray *worker_sessions, *waiters;
-    size_t log_lines, log_size;
+    LogRecord *log; /* its latest lines, if it has any */
+    size_t recent_log_size;
 };
 
 Execution *execution_new(Core *core);
@@ -114,10 +115,6 @@ JslScope *execution_scope(const Execution *execution);
 void execution_describe(const Execution *execution, Task *task);
 
 void execution_note_worker(Execution *execution, const Worker *worker);
-
-/* Takes the batch's lines. */
-void execution_take_log(Execution *execution, LogBatch *batch);
-void execution_log(Execution *execution, const Step *step, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Sets an exit status that operators will see. What transitions and artifacts go by stays in the scopes, unmasked. */
 void execution_show_exit_status(const Execution *execution, char **field, const char *exit_status);

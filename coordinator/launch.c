@@ -285,6 +285,7 @@ void launch_decide(Core *core, Query *query)
     g_autofree char *first = fresh || launch->n_rerun_steps ? NULL : g_strdup(execution->record->restart_at);
     message_replace((void **)&execution->record, new_execution(core, query, execution));
     message_replace((void **)&execution->launch, new_launch(core, query, execution->record->info, fresh));
+    g_clear_pointer(&execution->log, message_free);
     APPEND(execution->instance->info, execution_ids, execution_id(execution));
     execution->inputs = message_copy(launch->inputs);
     set_binary(&execution->bundle, launch->bundle.data, launch->bundle.len);

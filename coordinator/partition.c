@@ -6,6 +6,7 @@
 #include "coordinator/activity.h"
 #include "coordinator/analysis.h"
 #include "coordinator/declarations.h"
+#include "coordinator/job_log.h"
 #include "coordinator/step.h"
 #include "coordinator/step_task.h"
 

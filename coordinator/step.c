@@ -3,6 +3,7 @@
 #include "common/collections.h"
 #include "coordinator/analysis.h"
 #include "coordinator/declarations.h"
+#include "coordinator/job_log.h"
 #include "coordinator/partition.h"
 #include "coordinator/phases.h"
 #include "coordinator/planning.h"

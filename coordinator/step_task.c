@@ -1,6 +1,7 @@
 #include "coordinator/step_task.h"
 
 #include "common/collections.h"
+#include "coordinator/job_log.h"
 #include "coordinator/partition.h"
 #include "coordinator/phases.h"
 #include "coordinator/planning.h"

@@ -3,7 +3,8 @@
  *   repository            the RepositoryRecord
  *   leader, lease         the leader's token; and, until the lease runs out, its name
  *   execution:ID          a hash of an execution's records
- *   log:ID                a list of LogLines
+ *   log-blocks:ID         a sorted set of LogRecords in zstd, by their `end`
+ *   log:ID                a list of LogLines, which is only read. They come before the blocks.
  *   instance:ID           an InstanceRecord
  *   names                 a hash from an instance's name to its id
  *   jobs                  a hash from a job's name to its JobInfo

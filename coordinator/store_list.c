@@ -1,5 +1,5 @@
 #include "coordinator/reply.h"
-#include "coordinator/store.h"
+#include "coordinator/store_log.h"
 
 enum { LONGEST_PAGE = 100000 };
 
@@ -98,14 +98,8 @@ static void list_log(Redis *redis, const Request *request, Findings *findings)
 {
     Page page = page_of(request);
     redis_send(redis, "HGET " KEY("execution:" ID) " x", request->execution_id);
-    redis_send(redis, "LRANGE " KEY("log:" ID) " " ID " " ID, request->execution_id, page.first, page.last);
-    redis_send(redis, "LLEN " KEY("log:" ID), request->execution_id);
     g_autoptr(ExecutionRecord) record = reply_record(redis, &execution_record__descriptor);
-    g_autoptr(redisReply) lines = redis_receive(redis);
-    findings->listing->has_log_length = true;
-    findings->listing->log_length = reply_count(redis);
-    for (size_t i = 0; i < lines->elements; i++)
-        APPEND(findings->listing, log, reply_unpack(redis, lines->element[i], &log_line__descriptor));
+    store_log_list(redis, request->execution_id, page.first, page.last + 1, findings->listing);
     if (record) {
         findings->history = message_new(&history__descriptor);
         findings->history->execution = g_steal_pointer(&record);

@@ -35,6 +35,8 @@ static void add_to_history(const Store *store, History *history, char kind, cons
         history->execution = reply_unpack(redis, &value, &execution_record__descriptor);
     else if (kind == 'l')
         history->launch = reply_unpack(redis, &value, &launch_record__descriptor);
+    else if (kind == 'g')
+        history->log = reply_unpack(redis, &value, &log_record__descriptor);
     else if (kind == 'c')
         APPEND(history, cursors, reply_unpack(redis, &value, &cursor_record__descriptor));
     else if (kind == 's')

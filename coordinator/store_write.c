@@ -1,7 +1,7 @@
-#include "coordinator/store.h"
+#include "coordinator/store_log.h"
 #include "coordinator/vault.h"
 
-enum { SECONDS_TO_KEEP_REQUESTS = 24 * 60 * 60, MOST_LINES_IN_A_COMMAND = 1000 };
+enum { SECONDS_TO_KEEP_REQUESTS = 24 * 60 * 60 };
 
 /* Starts a command of a name, a key and `more` words. */
 G_GNUC_PRINTF(4, 5) static void command(Words *words, const char *name, size_t more, const char *key, ...)
@@ -111,8 +111,9 @@ static void encode_purge(Words *words, const PurgeRecord *record)
     for (size_t n = 0; n < record->n_launches; n++) {
         const LaunchRecord *launch = record->launches[n];
         uint64_t id = launch->execution_id;
-        command(words, "UNLINK", 2, KEY("execution:" ID), id);
+        command(words, "UNLINK", 3, KEY("execution:" ID), id);
         words_add(words, KEY("log:" ID), id);
+        words_add(words, KEY("log-blocks:" ID), id);
         words_add(words, KEY("request:" ID), launch->request_id);
         for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
             set_listed(words, jobs[i], "", id, false);
@@ -145,12 +146,17 @@ static void encode_bundle(const Encoder *encoder, const BundleRecord *record)
 
 static void encode_log(Words *words, const LogRecord *record)
 {
-    for (size_t i = 0; i < record->n_lines; i++) {
-        if (i % MOST_LINES_IN_A_COMMAND == 0)
-            command(words, "RPUSH", MIN(record->n_lines - i, MOST_LINES_IN_A_COMMAND), KEY("log:" ID),
-                    record->execution_id);
-        words_add_bytes(words, message_pack(record->lines[i]));
+    if (record->n_runs > 1) {
+        command(words, "ZREMRANGEBYSCORE", 2, KEY("log-blocks:" ID), record->execution_id);
+        words_add(words, "(" ID, record->first);
+        words_add(words, "+inf");
     }
+    command(words, "ZADD", 2, KEY("log-blocks:" ID), record->execution_id);
+    words_add(words, ID, record->end);
+    words_add_bytes(words, store_log_compress(record));
+    LogRecord counts = *record;
+    counts.n_runs = 0;
+    put_in_execution(words, record->execution_id, g_strdup("g"), message_pack(&counts));
 }
 
 void store_encode_mark(Words *commands, uint64_t mark)

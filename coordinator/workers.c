@@ -4,6 +4,7 @@
 #include "common/fault.h"
 #include "coordinator/capacity.h"
 #include "coordinator/execution.h"
+#include "coordinator/job_log.h"
 
 static void dismiss(Core *core, GBytes *peer, const char *why)
 {

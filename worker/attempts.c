@@ -199,30 +199,34 @@ void attempts_set_paused(Attempts *attempts, bool paused)
             tell(attempts, attempt->executor, NULL);
 }
 
+/* What is printed between tasks may come too late for the execution's log. */
+static void log_stray_output(const Executor *executor, const char *text)
+{
+    g_autofree char *masked = mask_text(text, executor->inputs);
+    g_auto(GStrv) lines = g_strsplit(masked, "\n", -1);
+    for (char **line = lines; *line; line++)
+        program_log("executor %d: %s", executor->pid, *line);
+}
+
 static void forward_output(Attempts *attempts, Executor *executor, bool partial_too)
 {
-    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    executor_read_output(executor, texts, partial_too);
-    if (texts->len == 0)
+    char *text = executor_read_output(executor, partial_too);
+    if (!text)
         return;
     const Task *task = executor->attempt ? executor->attempt->task : NULL;
-    LogLine common = LOG_LINE__INIT;
-    common.log_time = clock_wall();
-    common.worker = (char *)attempts->worker_name;
-    common.step_name = task ? task->element : NULL;
+    if (!task)
+        log_stray_output(executor, text);
+    LogLine *lines = message_new(&log_line__descriptor);
+    lines->text = text;
+    lines->log_time = clock_wall();
+    lines->worker = g_strdup(attempts->worker_name);
+    lines->step_name = task ? g_strdup(task->element) : NULL;
     bool in_partition = task && task->kind == TASK__KIND__RUN && task->step->partition_count;
-    common.partition = in_partition ? (int32_t)task->shares[0]->partition : -1;
+    lines->partition = in_partition ? (int32_t)task->shares[0]->partition : -1;
 
     LogBatch *batch = message_new(&log_batch__descriptor);
     batch->execution_id = executor->execution_id;
-    FOR_EACH (char, text, texts) {
-        if (!task) {
-            g_autofree char *masked = mask_text(text, executor->inputs);
-            program_log("executor %d: %s", executor->pid, masked);
-        }
-        common.text = text;
-        APPEND(batch, lines, message_copy(&common));
-    }
+    APPEND(batch, lines, lines);
     g_auto(Arena) arena = {0};
     FromWorker message = FROM_WORKER__INIT;
     log_queue_add(&attempts->log, batch, &message, &arena);

@@ -169,13 +169,14 @@ void pool_clear(Pool *pool)
     g_ptr_array_unref(pool->executors);
 }
 
-static void end_line(GString *partial, GPtrArray *lines)
+static void end_line(GString *partial, GString *lines)
 {
-    g_ptr_array_add(lines, g_utf8_make_valid(partial->str, (gssize)partial->len));
+    g_string_append_len(lines, partial->str, (gssize)partial->len);
+    g_string_append_c(lines, '\n');
     g_string_truncate(partial, 0);
 }
 
-void executor_read_output(Executor *executor, GPtrArray *lines, bool partial_too)
+char *executor_read_output(Executor *executor, bool partial_too)
 {
     /* As much as a pipe holds: all that was printed so far, and yet no job can keep us here. */
     char block[65536];
@@ -185,6 +186,7 @@ void executor_read_output(Executor *executor, GPtrArray *lines, bool partial_too
         executor->output = -1;
     }
     GString *partial = executor->partial;
+    g_autoptr(GString) lines = g_string_sized_new((size_t)MAX(got, 0));
     for (const char *at = block, *end = block + MAX(got, 0); at < end;) {
         const char *line_end = memchr(at, '\n', (size_t)(end - at));
         size_t size = (size_t)((line_end ? line_end : end) - at);
@@ -195,4 +197,5 @@ void executor_read_output(Executor *executor, GPtrArray *lines, bool partial_too
     }
     if (partial_too && partial->len)
         end_line(partial, lines);
+    return lines->len ? g_utf8_make_valid(lines->str, (gssize)lines->len - 1) : NULL;
 }

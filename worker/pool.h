@@ -47,5 +47,5 @@ void executor_kill(Executor *executor);
 /* Whether a signal has stopped it. One that a debugger holds does not count. */
 bool executor_is_frozen(const Executor *executor);
 
-/* Adds the whole lines that it has printed to `lines`, as strings to free. */
-void executor_read_output(Executor *executor, GPtrArray *lines, bool partial_too);
+/* The whole lines that it has printed, with line breaks between them, or NULL. */
+char *executor_read_output(Executor *executor, bool partial_too);

@@ -250,8 +250,8 @@ const PartitionRecord *storage_partition(uint64_t execution_id, uint64_t step_ex
 bool storage_has_logged(uint64_t execution_id, const char *start)
 {
     FOR_EACH (const LogRecord, log, stored.logs)
-        for (size_t i = 0; log->execution_id == execution_id && i < log->n_lines; i++)
-            if (g_str_has_prefix(log->lines[i]->text, start))
+        for (size_t i = 0; log->execution_id == execution_id && i < log->n_runs; i++)
+            if (g_str_has_prefix(log->runs[i]->line->text, start))
                 return true;
     return false;
 }
