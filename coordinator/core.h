@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     Millis lease;
     bool local;
-    bool replicated; /* Redis may be replaced by a replica that lags */
+    const char *host; /* the coordinator's own */
+    bool replicated;  /* Redis may be replaced by a replica that lags */
     const uint8_t *storage_key;
     char **environment;       /* the coordinator's own */
     GHashTable *environments; /* of local launches, by execution id. They are not stored, so they outlive the core. */

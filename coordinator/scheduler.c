@@ -264,6 +264,24 @@ void scheduler_dispatch(Core *core)
         continue;
 }
 
+static bool needs_labels(const Lane *lane)
+{
+    return lane->labels && *lane->labels;
+}
+
+static Millis patience_of(const Core *core, Millis least)
+{
+    return MAX(least, 2 * core->options.lease);
+}
+
+Millis work_stands_until(const Work *work)
+{
+    const Lane *lane = work->lane;
+    const Core *core = lane->execution->core;
+    bool out_of_reach = needs_labels(lane) || (lane->host && g_strcmp0(lane->host, core->options.host) != 0);
+    return lane->kind == LANE_SLOT && out_of_reach ? work->worker->clock + patience_of(core, LEAST_CHORE_PATIENCE) : 0;
+}
+
 static void check_starvation(Core *core, Lane *lane, Millis least_patience)
 {
     g_autofree char *need = lane_describe_need(lane);
@@ -271,9 +289,9 @@ static void check_starvation(Core *core, Lane *lane, Millis least_patience)
         lane->starved_since = need ? core->now.monotonic : 0;
         return;
     }
-    Millis waited = core->now.monotonic - lane->starved_since, patience = MAX(least_patience, 2 * core->options.lease);
+    Millis waited = core->now.monotonic - lane->starved_since, patience = patience_of(core, least_patience);
     /* Otherwise, when the last worker freezes, nothing would keep it from committing after its step has ended. */
-    lane->stranded = lane->kind == LANE_CHORE && !(lane->labels && *lane->labels) && waited > patience;
+    lane->stranded = lane->kind == LANE_CHORE && !needs_labels(lane) && waited > patience;
     if (waited > (lane->stranded ? 2 * patience : patience))
         for (guint left = lane->waiting.length; left > 0; left--)
             work_end_unreported(lane->waiting.head->data, REPORT__STATE__FAILED,

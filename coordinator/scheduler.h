@@ -111,6 +111,10 @@ char *lane_describe_wait(const Lane *lane);
 /* Queues it. If its posting names an attempt, as after a restart of the coordinator, adopts that instead. */
 void work_submit(Work *work, Lane *lane, Task__Kind kind);
 
+/* If the coordinator's host could not seal after its attempt: the earliest time, by its worker's clock, at which its
+ * step could give up waiting for a worker that can. Otherwise 0. */
+Millis work_stands_until(const Work *work);
+
 /* For adopted work that its worker does not list. A worker takes an attempt only once, and only until it expires. */
 void work_send_again(Work *work);
 

@@ -272,6 +272,7 @@ static void serve(Server *server, Redis *redis)
     g_autoptr(GHashTable) environments = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, message_free);
     server->core_options = (CoreOptions){.lease = options->lease,
                                          .local = options->local,
+                                         .host = g_get_host_name(),
                                          .replicated = redis_is_replicated(redis),
                                          .storage_key = key_for_storage(options->key),
                                          .environment = environ,

@@ -11,8 +11,17 @@ from yard import signal_all, wait_for
 FOR_EVER = 10**9
 
 
+def _state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
 def is_frozen(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+    return _state_of(pid) == "T"
+
+
+def has_died(pid):
+    """For a child of a frozen process, which cannot reap it."""
+    return _state_of(pid) == "Z"
 
 
 class Point:

@@ -1,9 +1,11 @@
 """Frozen processes, which wake when the world has moved on."""
 
 import signal
+import time
 
 import pytest
 from crew import Zombie, occupy_a_slot
+from faults import has_died
 from ledger import entries
 from yard import signal_all, wait_for
 
@@ -121,34 +123,60 @@ def start_only_fit_worker(yard, ledger):
     yard.start_worker("w1", "--label", "fit")
 
 
-def test_a_publisher_that_nobody_could_shut_out_leaves_a_newer_file_alone(yard, ledger_for, undisturbed):
-    ledger = ledger_for("file")
-    start_only_fit_worker(yard, ledger)
-    execution, zombie = freeze_publisher(yard)
+def stop_unsealed(yard, execution, zombie):
     yard.ctl("stop", execution)
-    stopped = yard.json("wait", execution, code=None)
+    stopped = yard.json("wait", execution, code=3)
     assert any("could not shut out" in line for line in yard.log(stopped))
-    yard.start_worker("w2", "--label", "fit")
-    publish_newer(yard, ledger)
-    zombie.wake("task.done")
-    assert ledger.rows() == undisturbed("file", rows=200)["rows"]
+    assert has_died(zombie.executor)
+    signal_all([zombie.supervisor], signal.SIGCONT)
+    return stopped
 
 
-def test_abandoning_shuts_out_a_zombie_that_stopping_could_not(yard, ledger_for):
+def test_a_publisher_that_nobody_could_shut_out_is_dead_when_its_step_ends(yard, ledger_for):
+    start_only_fit_worker(yard, ledger_for("file"))
+    stop_unsealed(yard, *freeze_publisher(yard))
+    assert not yard.exists("out.csv")
+
+
+@pytest.mark.parametrize("writer", [quick_if(True, "sqlite"), "postgres"])
+def test_a_writer_that_nobody_could_shut_out_is_dead_when_its_step_ends(yard, ledger_for, undisturbed, writer):
+    ledger = ledger_for(writer, partitions=0)
+    start_only_fit_worker(yard, ledger)
+    point = yard.faults.arm("commit.synced", "freeze-worker", nth=4)
+    execution = yard.submit()
+    stop_unsealed(yard, execution, Zombie(yard, point))
+    done = yard.run()
+    assert ledger.outcome(yard.json("status", execution), done) == undisturbed(writer, partitions=0)
+
+
+def test_abandoning_seals_what_stopping_could_not(yard, ledger_for):
     ledger = ledger_for("postgres", partitions=0)
     start_only_fit_worker(yard, ledger)
     point = yard.faults.arm("commit.synced", "freeze-worker", nth=4)
     execution = yard.submit()
-    zombie = Zombie(yard, point)
-    yard.ctl("stop", execution)
-    stopped = yard.json("wait", execution, code=None)
-    assert any("could not shut out" in line for line in yard.log(stopped))
-    yard.start_worker("w2", "--label", "fit")
+    stop_unsealed(yard, execution, Zombie(yard, point))
+    wait_for(yard.worker_names, "the worker's return")
     yard.ctl("abandon", execution)
     wait_for(lambda: not yard.hidden_files(), "the removal of the staged rejects")
-    rows = ledger.rows()
-    zombie.wake(*AFTER_ITS_TRY)
-    assert ledger.rows() == rows
+    assert yard.json("status", execution)["steps"][0]["metrics"]["writeCount"] == len(ledger.rows())
+
+
+@pytest.mark.quick
+def test_such_a_writer_outlives_an_outage_if_it_has_paused(yard, gate, ledger_for, undisturbed):
+    ledger = ledger_for("sqlite", partitions=0)
+    ledger.describe(settings={"batch.workers": "fit"}, process=f"if row.n == 75 then {gate.lua} end")
+    yard.start_cluster(workers=0)
+    yard.start_worker("w1", "--label", "fit")
+    execution = yard.submit()
+    gate.await_arrivals()
+    signal_all([yard.daemons["coordinator"].pid], signal.SIGSTOP)
+    yard.await_log("w1", "no coordinator answers")
+    gate.open()
+    time.sleep(2)  # until its timer would have run out
+    signal_all([yard.daemons["coordinator"].pid], signal.SIGCONT)
+    done = yard.json("wait", execution)
+    assert ledger.outcome(done) == undisturbed("sqlite", partitions=0)
+    assert not any("will resume" in line for line in yard.log(done))
 
 
 def test_two_running_steps_cannot_hold_one_output(yard, gate, ledger_for, undisturbed):

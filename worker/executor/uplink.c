@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/channel.h"
+#include "worker/executor/fuse.h"
 
 struct Uplink {
     Channel channel; /* the main thread sends, and whoever holds `reading` receives */
@@ -22,17 +23,41 @@ struct Uplink {
     uint64_t attempt; /* 0 between tasks */
     uint64_t awaited; /* the number of the report that the main thread waits on, or 0 */
     Ack *answer;
+    bool commits;        /* the task can change its target with no further word from the coordinator */
+    bool held;           /* the main thread waits for word */
+    Millis stands_until; /* from the acks, or 0 */
+    Fuse fuse;
 
     GMutex handler_lock; /* apart, since a handler may ask whether we are stopping, or sleep */
     void (*stop_handler)(void *data);
     void *stop_data;
 };
 
-enum { SECONDS_TO_EXIT = 5 };
+enum { SECONDS_TO_EXIT = 5, SHORTEST_FUSE = 500 };
 
 static void die_with_children(void)
 {
     kill(0, SIGKILL);
+}
+
+/* An answer that has been long on its way is nothing to act on. */
+static bool word_is_stale(const Uplink *uplink)
+{
+    return uplink->commits && uplink->stands_until && clock_monotonic() + SHORTEST_FUSE > uplink->stands_until;
+}
+
+/* Where nobody may be left to seal after this attempt, it must be dead before its step can end. Only one that is held
+ * until fresh word comes may live on. */
+static void tend_fuse(Uplink *uplink)
+{
+    bool harmless = !uplink->commits || (uplink->held && (uplink->paused || word_is_stale(uplink)));
+    fuse_set(&uplink->fuse, harmless ? 0 : uplink->stands_until);
+}
+
+static void set_held(Uplink *uplink, bool held)
+{
+    uplink->held = held;
+    tend_fuse(uplink);
 }
 
 /* Returns whether a stop has just come. */
@@ -45,6 +70,7 @@ static bool take_ack(Uplink *uplink, ToExecutor *message)
         die_with_children();
     if (ack->number > uplink->acknowledged)
         uplink->acknowledged = ack->number;
+    uplink->stands_until = MAX(uplink->stands_until, ack->stands_until);
     bool stop = ack->verdict == ACK__VERDICT__STOP && !atomic_exchange(&uplink->stopping, true);
     if (awaited) {
         uplink->awaited = 0;
@@ -63,10 +89,13 @@ static void take(Uplink *uplink, ToExecutor *taken)
         uplink->attempt = message->task->attempt;
         uplink->stopping = false;
         uplink->acknowledged = 0;
+        uplink->stands_until = 0;
+        uplink->commits = message->task->kind == TASK__KIND__PUBLISH;
         uplink->next = g_steal_pointer(&message);
     } else if (message->ack && message->ack->attempt == uplink->attempt) {
         stop = take_ack(uplink, message);
     }
+    tend_fuse(uplink);
     g_cond_broadcast(&uplink->changed);
     g_mutex_unlock(&uplink->lock);
 
@@ -125,6 +154,7 @@ Uplink *uplink_start(int fd)
     Uplink *uplink = g_new0(Uplink, 1);
     fcntl(fd, F_SETFL, O_NONBLOCK);
     channel_init(&uplink->channel, fd);
+    fuse_init(&uplink->fuse);
     uplink->doorbell = epoll_create1(EPOLL_CLOEXEC);
     set_doorbell(uplink, EPOLL_CTL_ADD, EPOLLIN);
     g_thread_unref(g_thread_new("uplink", listen_to_supervisor, uplink));
@@ -145,6 +175,8 @@ void uplink_send(Uplink *uplink, Report *report)
     if (report->state != REPORT__STATE__RUNNING) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->lock);
         uplink->attempt = 0;
+        uplink->commits = false;
+        tend_fuse(uplink);
     }
     channel_send(&uplink->channel, report);
     while (uplink->channel.output->len) {
@@ -157,12 +189,19 @@ Ack *uplink_ask(Uplink *uplink, Report *report)
 {
     g_mutex_lock(&uplink->lock);
     uplink->awaited = report->number + 1;
+    uplink->commits |= report->writer_kind == WRITER_KIND__TRANSACTIONAL;
+    set_held(uplink, true);
     g_mutex_unlock(&uplink->lock);
 
     report->waiting = true;
     uplink_send(uplink, report);
     report->waiting = false;
-    return await_arrival(uplink, (void **)&uplink->answer);
+    Ack *answer = await_arrival(uplink, (void **)&uplink->answer);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->lock);
+    while (answer->verdict != ACK__VERDICT__FENCED && word_is_stale(uplink))
+        g_cond_wait(&uplink->changed, &uplink->lock);
+    set_held(uplink, false);
+    return answer;
 }
 
 uint64_t uplink_acknowledged(Uplink *uplink)
@@ -180,8 +219,10 @@ void uplink_wait_while_paused(Uplink *uplink)
     if (!uplink->paused)
         return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uplink->lock);
-    while (uplink->paused)
+    set_held(uplink, true);
+    while (uplink->paused || word_is_stale(uplink))
         g_cond_wait(&uplink->changed, &uplink->lock);
+    set_held(uplink, false);
 }
 
 bool uplink_sleep(Uplink *uplink, double seconds)
