@@ -5,10 +5,9 @@
 #include "coordinator/partition.h"
 #include "coordinator/phases.h"
 #include "coordinator/planning.h"
+#include "coordinator/recomputation.h"
 #include "coordinator/step.h"
 #include "coordinator/walk.h"
-
-enum { MOST_RECOMPUTATIONS = 2 };
 
 void step_describe(Step *step, Task *task)
 {
@@ -67,24 +66,6 @@ static Lane *lane_for(Step *step, Task__Kind kind)
     return kind == TASK__KIND__SEAL || kind == TASK__KIND__DISCARD ? &step->chores : &step->lane;
 }
 
-static bool recompute(Step *step, const Report *report)
-{
-    if (!report->n_damaged || step->record->recomputations >= MOST_RECOMPUTATIONS || step_is_stopping(step))
-        return false;
-    for (size_t i = 0; i < report->n_damaged; i++)
-        if (report->damaged[i] >= step->partitions->len ||
-            !partition_can_recompute(step->partitions->pdata[report->damaged[i]]))
-            return false;
-    execution_log(step->execution, step, "computing %zu partitions again, because %s", report->n_damaged,
-                  report->error->message);
-    for (size_t i = 0; i < report->n_damaged; i++)
-        partition_reset(step->partitions->pdata[report->damaged[i]]);
-    step->record->recomputations++;
-    step->record->phase = PHASE(RUN);
-    step->running = false;
-    return true;
-}
-
 static void end_chore(Step *step, const Report *report)
 {
     bool seal = step->work.kind == TASK__KIND__SEAL;
@@ -117,7 +98,7 @@ static void end_task(Work *work, Report *report)
     step_poke(step);
     if (lane == &step->chores)
         end_chore(step, report);
-    else if (report->error && recompute(step, report))
+    else if (report->error && recomputation_start(step, report))
         return;
     else if (report->error)
         step_fail(step, report->error);
