@@ -583,3 +583,28 @@ def test_partitions_pass_a_session_on_and_none_outlasts_the_step(yard, db):
     yard.run()
     db.assert_each_id_once(200)
     assert int(db.column("SELECT count(DISTINCT session) FROM t")[0]) < 20
+
+
+@pytest.mark.parametrize("journal", ["DELETE", "WAL"])
+def test_a_run_of_look_ups_holds_up_no_writer_and_misses_no_commit(yard, journal):
+    for statement in (f"PRAGMA journal_mode = {journal}", "CREATE TABLE t (id)"):
+        yard.sqlite(statement)
+    insert = "import sqlite3; sqlite3.connect('out.db', 0, isolation_level=None).execute('INSERT INTO t VALUES (1)')"
+    source = f"""
+      local function count() return batch.sql("sqlite:out.db"):query("SELECT count(*) AS n FROM t")[1].n end
+      local first = count()
+      os.execute([[{sys.executable} -c "{insert}"]])
+      local second = count()
+      io.open("idle", "w"):close()
+      while not io.open("written") do end
+      local third = count()
+      io.open("asking", "w"):close()
+      while count() == third do end
+      return first .. second .. third .. count()"""
+    yard.job(step(batchlet(source)))
+    execution = yard.submit()
+    for sign in ("idle", "asking"):
+        wait_for((yard.dir / sign).exists, sign)
+        yard.sqlite("INSERT INTO t VALUES (1)")
+        yard.write("written", "")
+    assert yard.json("wait", execution)["steps"][0]["exitStatus"] == "0123"

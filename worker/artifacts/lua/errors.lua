@@ -74,6 +74,12 @@ function errors.catch_up()
   if not ffi.C.batch_catch_up(native.call.ctx) then errors.fail_as_engine() end
 end
 
+-- For whatever starts or calls another program, which may also write to a file that was looked up in.
+function errors.make_way()
+  errors.catch_up()
+  ffi.C.sql_lookups_let_go()
+end
+
 -- A value as a message shows it.
 function errors.show(value)
   if type(value) == "string" then return '"' .. value .. '"' end

@@ -103,7 +103,7 @@ function http.request(url, options)
   if type(url) ~= "string" then errors.fault("batch.http takes a URL, not %s", errors.show(url)) end
   check_options(options or {})
   local request = describe_request(url, options or {})
-  errors.catch_up()
+  errors.make_way()
   C.batch_mark(call.ctx)
   local slots = value.allocate(2)
   value.encode(slots + 1, request, "the request")

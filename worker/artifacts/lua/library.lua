@@ -88,7 +88,7 @@ end
 for library, name in pairs({ [os] = "execute", [io] = "popen" }) do
   local run_command = library[name]
   library[name] = function(...)
-    errors.catch_up()
+    errors.make_way()
     return run_command(...)
   end
 end

@@ -37,6 +37,7 @@ bool batch_hold(BatchContext *, int field, void *fetch);
 bool batch_holds(BatchContext *, int field, void *fetch);
 const char *batch_method_name(int method);
 bool sql_lookup(BatchContext *, const char *url, const char *query, const BatchValue *, size_t, BatchValue *rows);
+void sql_lookups_let_go(void);
 bool http_call(BatchContext *, const BatchValue *options, BatchValue *answer);
 
 bool decimal_add(const BatchValue *, const BatchValue *, BatchValue *);

@@ -10,6 +10,7 @@
 #include "common/limits.h"
 #include "worker/artifacts/lua/bridge.h"
 #include "worker/artifacts/lua/near_miss.h"
+#include "worker/artifacts/sql/lookup.h"
 
 typedef enum { START, OPEN, READ, POSITION, CLOSE, PROCESS, WRITE, METHOD, ENTRY_COUNT } Entry;
 
@@ -83,7 +84,9 @@ static bool call(const Script *script, BatchContext *ctx, Entry entry, const cha
 {
     script_call.function = function;
     use_globals(script->globals);
-    return enter(ctx, script->entries[entry], script->instance);
+    bool succeeded = enter(ctx, script->entries[entry], script->instance);
+    sql_lookups_let_go();
+    return succeeded;
 }
 
 /* The roles */
@@ -206,10 +209,20 @@ static void push_host(lua_State *state)
     lua_setfield(state, -2, "max_shapes");
 }
 
+/* The collector runs whenever the heap has doubled, which with a small heap is so often that marking the binding itself
+ * is a third of an allocating script's time. This counts as heap, and takes no memory, since it is never touched. */
+static void add_ballast(lua_State *state)
+{
+    lua_newuserdata(state, 2 * MEBIBYTE);
+    luaL_ref(state, LUA_REGISTRYINDEX);
+}
+
 static void start_lua(BatchContext *ctx)
 {
     lua_State *state = luaL_newstate();
     g_assert(state);
+    add_ballast(state);
+    lua_gc(state, LUA_GCCOLLECT, 0);
     luaL_openlibs(state);
     lua_getfield(state, LUA_REGISTRYINDEX, "_LOADED");
     push_host(state);

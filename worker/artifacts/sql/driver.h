@@ -147,6 +147,9 @@ struct SqlDriver {
     /* The whole may have ended by itself already. The savepoint stays. */
     bool (*roll_back)(SqlConnection *connection, bool to_savepoint);
 
+    /* Optional. Whether nobody can commit until the open transaction ends, so that it cannot grow stale. */
+    bool (*bars_commits)(SqlConnection *connection);
+
     bool (*describe)(SqlConnection *connection, const SqlName *table, SqlLayout *layout, GError **error);
     /* Optional. A query that gives a row if any table has a deferred constraint. */
     const char *find_deferred;

@@ -6,3 +6,6 @@
  * one connection for each URL, and its prepared statements. */
 bool sql_lookup(BatchContext *ctx, const char *url, const char *query, const BatchValue *arguments, size_t count,
                 BatchValue *rows);
+
+/* A run of look-ups in a SQLite file may share one lock. This frees it now, which else happens within milliseconds. */
+void sql_lookups_let_go(void);

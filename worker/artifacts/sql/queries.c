@@ -63,8 +63,18 @@ static bool run(SqlQueries *queries, const char *query, const BatchValue *argume
         return fail(error, "batch.sql", "the query has %zu placeholders, but was given %zu values",
                     statement->parameter_count, count);
     sql_rows_reset(rows);
-    bool sent = sql_begin(queries->connection, error) && sql_send(statement, arguments, rows, error);
-    return sql_end(queries->connection, sent, false, error);
+    SqlConnection *connection = queries->connection;
+    bool sent = (connection->depth > 0 || sql_begin(connection, error)) && sql_send(statement, arguments, rows, error);
+    if (sent && queries->may_keep_lock && connection->driver->bars_commits &&
+        connection->driver->bars_commits(connection))
+        return true;
+    return sql_end(connection, sent, false, error);
+}
+
+void sql_queries_let_go(SqlQueries *queries)
+{
+    if (sql_queries_keep_lock(queries))
+        sql_end(queries->connection, true, false, NULL);
 }
 
 bool sql_queries_run(SqlQueries *queries, const char *query, const BatchValue *arguments, size_t count, SqlRows *rows,

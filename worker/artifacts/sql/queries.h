@@ -1,4 +1,4 @@
-/* queries.h: a read-only connection with its prepared statements, which holds no lock between two queries. */
+/* queries.h: a read-only connection with its prepared statements. Each query sees the latest commit. */
 #pragma once
 #include <string.h>
 
@@ -8,6 +8,7 @@
 typedef struct {
     const SqlDatabase *database;
     bool has_marks;            /* its queries have ? in place of the database's own placeholders */
+    bool may_keep_lock;        /* from one query to the next, until sql_queries_let_go() */
     SqlConnection *connection; /* or NULL */
     GHashTable *statements;    /* by the query's text */
 } SqlQueries;
@@ -23,6 +24,13 @@ bool sql_queries_connect(SqlQueries *queries, GError **error);
 /* Connects if need be, and replaces the rows, so no argument may point into those. */
 bool sql_queries_run(SqlQueries *queries, const char *query, const BatchValue *arguments, size_t count, SqlRows *rows,
                      GError **error);
+
+static inline bool sql_queries_keep_lock(const SqlQueries *queries)
+{
+    return queries->connection && queries->connection->depth > 0;
+}
+
+void sql_queries_let_go(SqlQueries *queries);
 
 /* Copies a value that is no list, map or record. */
 static inline BatchValue sql_value_in_chunk(BatchContext *ctx, const BatchValue *value)

@@ -178,6 +178,15 @@ static bool roll_back(SqlConnection *connection, bool to_savepoint)
     return sqlite3_get_autocommit(((Sqlite *)connection)->handle) || sqlite_command(connection, "ROLLBACK", NULL);
 }
 
+/* A reader has a journal open only in WAL mode. */
+static bool bars_commits(SqlConnection *connection)
+{
+    sqlite3 *handle = ((Sqlite *)connection)->handle;
+    sqlite3_file *journal = NULL;
+    sqlite3_file_control(handle, NULL, SQLITE_FCNTL_JOURNAL_POINTER, (void *)&journal);
+    return sqlite3_txn_state(handle, NULL) == SQLITE_TXN_READ && !journal->pMethods;
+}
+
 /* Tables */
 
 #define FIND_DEFERRED "SELECT 1 FROM sqlite_schema WHERE sql LIKE '%INITIALLY%DEFERRED%'"
@@ -247,6 +256,7 @@ const SqlDriver sqlite_driver = {
     .begin = begin,
     .commit = commit,
     .roll_back = roll_back,
+    .bars_commits = bars_commits,
     .describe = describe,
     .find_deferred = FIND_DEFERRED,
     .load = sqlite_load,
