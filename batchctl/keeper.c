@@ -51,6 +51,7 @@ static const char *redis_argv[] = {
     "--appendfsync", "always",
     "--save", "",
     "--auto-aof-rewrite-min-size", "1mb", /* every start replays what has not been rewritten */
+    "--rdbcompression", "no",
     "--databases", "1",
     "--maxclients", "32",
     "--loglevel", "warning",

@@ -1,19 +1,29 @@
 /* logWriter: each item as a line of the job's log. */
+#include <stdio.h>
+
 #include "common/value_text.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/catalog.h"
 
+static void *create(BatchContext *ctx)
+{
+    return g_string_new(NULL);
+}
+
+static void destroy(void *lines)
+{
+    g_string_free(lines, true);
+}
+
 static bool write_items(void *self, BatchContext *ctx, const BatchItem *items, size_t count)
 {
-    g_autoptr(GString) lines = g_string_new(NULL);
+    GString *lines = g_string_truncate(self, 0);
     for (size_t i = 0; i < count; i++) {
-        size_t start = lines->len;
         value_append_text(lines, &items[i].value);
-        g_string_truncate(lines, start + strlen(lines->str + start)); /* a NUL would end all the lines */
         g_string_append_c(lines, '\n');
     }
-    if (count)
-        batch_log(ctx, "%s", g_string_truncate(lines, lines->len - 1)->str);
+    /* It leads to the log as batch_log() does, with nothing to format. */
+    (void)fwrite(lines->str, 1, lines->len, stderr);
     return true;
 }
 
@@ -21,5 +31,7 @@ const BatchArtifact log_writer = {
     .size = sizeof(BatchArtifact),
     .name = "logWriter",
     .properties = log_writer_properties,
+    .create = create,
+    .destroy = destroy,
     .writer = &(const BatchWriter){.write = write_items},
 };
