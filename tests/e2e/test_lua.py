@@ -318,6 +318,14 @@ ERRORS = {
     "\njob.name = 'x'": ("batch.script", "job.xml:2: job.name cannot be assigned"),
     "return {}": ("batch.script", "job.xml:1: in process: an exit status is text"),
     "local function f() return 1 + f() end f()": ("batch.script", "job.xml:1: "),
+    "local function f() return (('x'):gsub('.', f)) end f()": ("batch.script", "job.xml:1: stack overflow"),
+    "local function f() coroutine.wrap(f)() end f()": ("batch.script", "job.xml:1: stack overflow"),
+    "local function f() assert(coroutine.resume(coroutine.create(f))) end f()": ("batch.script", "job.xml:1: "),
+    "local x = ('x'):gsub()": ("batch.script", "job.xml:1: bad argument #1 to 'gsub'"),
+    "error('a\\0b')": ("batch.script", "job.xml:1: a\\0b"),
+    "error(setmetatable({}, {__tostring = function() return {} end}))": ("batch.script", "job.xml:1: a table"),
+    "batch.sql('sqlite:a\\0b')": ("batch.script", "job.xml:1: batch.sql takes a database's URL"),
+    "batch.today():format('%d\\0%m')": ("batch.script", 'job.xml:1: "%d\\0%m" is not a date format'),
     "step.persistent = {print}": ("batch.script", "step.persistent holds a function"),
     "batch.raise('pay.low', '100%s')": ("pay.low", "100%s"),
     "error(select(2, pcall(batch.raise, 'pay.low', 'again')))": ("pay.low", "again"),
@@ -397,11 +405,17 @@ def test_modules_run_for_each_instance(yard):
     assert exit_status(yard, task(source, id="a", next="b") + task(source, id="b")) == "b23"
 
 
+def test_every_partition_may_declare_the_same_c_types(yard):
+    source = "require('ffi').cdef('struct pair { int a, b; };')"
+    yard.job(task(source, element("partition", element("plan", partitions=6, threads=1))))
+    yard.run()
+
+
 def test_print_goes_to_the_log(yard):
-    yard.job(task("print('100%s', nil, batch.decimal('1.50')); return 7"))
+    yard.job(task("print('100%s', nil, 'a\\0b', batch.decimal('1.50')); return 7"))
     execution = yard.run()
     assert execution["steps"][0]["exitStatus"] == "7"
-    assert "100%s\tnil\t1.50" in yard.log(execution)
+    assert "100%s\tnil\ta\\0b\t1.50" in yard.log(execution)
 
 
 def test_a_query_is_not_cut_short_at_a_nul(yard):

@@ -205,7 +205,8 @@ end
 
 function methods.format(d, format)
   local year, month, day = split(d)
-  local formatted = type(format) == "string" and C.script_format_time(year, month, day, d._micros, format) or nil
+  local is_text = type(format) == "string" and not format:find("\0", 1, true)
+  local formatted = is_text and C.script_format_time(year, month, day, d._micros, format) or nil
   if formatted == nil then errors.fault('%s is not a date format such as "%%d.%%m.%%Y"', errors.show(format)) end
   local text = ffi.string(formatted)
   C.g_free(formatted)

@@ -117,14 +117,26 @@ local function located(message)
   return place(frames[1]) .. message
 end
 
+-- For the log and for messages, which are C's strings and would end at a NUL.
+function errors.printable(text)
+  if not text:find("\0", 1, true) then return text end
+  return (text:gsub("%z", "\\0"))
+end
+
+-- LuaJIT's tostring gives whatever __tostring does.
+local function words_of(value)
+  local words = tostring(value)
+  return (errors.printable(type(words) == "string" and words or errors.show(words)))
+end
+
 -- The message handler: makes an error object of whatever was raised, while the stack still shows where.
 function errors.describe(raised)
   local fields = type(raised) == "table" and raised or {}
   local class, message = rawget(fields, "class"), rawget(fields, "message")
   if type(class) == "string" and class ~= "" then
-    return errors.adopt({ class = class, message = tostring(message or class) })
+    return errors.adopt({ class = errors.printable(class), message = words_of(message or class) })
   end
-  return errors.adopt({ class = "batch.script", message = located(tostring(message or raised)) })
+  return errors.adopt({ class = "batch.script", message = located(words_of(message or raised)) })
 end
 
 return errors

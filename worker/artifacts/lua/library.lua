@@ -40,7 +40,9 @@ local Database = {}
 Database.__index = Database
 
 function batch.sql(url)
-  if type(url) ~= "string" then errors.fault("batch.sql takes a database's URL, not %s", errors.show(url)) end
+  if type(url) ~= "string" or url:find("\0", 1, true) then
+    errors.fault("batch.sql takes a database's URL, not %s", errors.show(url))
+  end
   return (setmetatable({ url = url }, Database))
 end
 
@@ -71,7 +73,7 @@ globals.tostring, globals.pairs = value.text, value.pairs
 function globals.print(...)
   local words = { ... }
   for i = 1, select("#", ...) do words[i] = value.text(words[i]) end
-  C.batch_log(call.ctx, "%s", table.concat(words, "\t"))
+  C.batch_log(call.ctx, "%s", errors.printable(table.concat(words, "\t")))
 end
 
 function globals.tonumber(data, base)
@@ -91,6 +93,15 @@ for library, name in pairs({ [os] = "execute", [io] = "popen" }) do
     errors.make_way()
     return run_command(...)
   end
+end
+
+-- C's types belong to the whole state and cannot be declared twice, but each partition runs its script's top level.
+local declare, declared = ffi.cdef, {}
+
+function ffi.cdef(declarations, ...)
+  if select("#", ...) == 0 and declared[declarations] then return end
+  declare(declarations, ...)
+  declared[declarations] = true
 end
 
 -- Lua's own `require` and its modules see the same.

@@ -10,6 +10,7 @@
 #include "common/limits.h"
 #include "worker/artifacts/lua/bridge.h"
 #include "worker/artifacts/lua/near_miss.h"
+#include "worker/artifacts/lua/recursion.h"
 #include "worker/artifacts/sql/lookup.h"
 
 typedef enum { START, OPEN, READ, POSITION, CLOSE, PROCESS, WRITE, METHOD, ENTRY_COUNT } Entry;
@@ -233,6 +234,8 @@ static void start_lua(BatchContext *ctx)
     lua.describe_error = keep_field(state, "describe_error");
     lua.prepare = keep_field(state, "prepare");
     lua.fetch = keep_field(state, "fetch");
+    lua_getfield(state, -1, "refuse_recursion");
+    recursion_guard(state);
     lua_settop(state, 0);
     lua.state = state;
     lua.chunk = batch_chunk_number(ctx);

@@ -111,4 +111,13 @@ local function prepare(file, first_line, text, folder, per_item)
   }
 end
 
-return { prepare = prepare, fetch = contexts.fetch, describe_error = errors.describe }
+local function refuse_recursion()
+  errors.fault("stack overflow\nhint: A function may be calling itself without end.")
+end
+
+return {
+  prepare = prepare,
+  fetch = contexts.fetch,
+  describe_error = errors.describe,
+  refuse_recursion = refuse_recursion,
+}
