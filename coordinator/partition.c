@@ -7,6 +7,7 @@
 #include "coordinator/analysis.h"
 #include "coordinator/declarations.h"
 #include "coordinator/job_log.h"
+#include "coordinator/relay.h"
 #include "coordinator/step.h"
 #include "coordinator/step_task.h"
 
@@ -150,6 +151,7 @@ static void describe(Work *work, Task *task, Arena *arena)
     task->shares = &record->share;
     if (is_whole(partition))
         return;
+    relay_describe(partition, task);
     Binary job_persistent = task->scopes->job_persistent;
     task->scopes = ARENA_NEW(arena, Scopes, 1);
     scopes__init(task->scopes);
@@ -279,6 +281,8 @@ static void end(Work *work, Report *report)
         info->exit_status = g_strdup(status_name(status));
     partition->record->share->completed = status == STATUS__COMPLETED;
     set_status(partition, status);
+    if (status == STATUS__COMPLETED)
+        relay_hand_on(partition);
     if (info->attempts) {
         Note note = NOTE__INIT;
         note.batch_status = (char *)status_name(status);
@@ -304,6 +308,7 @@ void partitions_start(Step *step)
         if (partition->work.worker && partition->record->info->batch_status == STATUS__STARTING)
             count_attempt(partition);
     }
+    relay_arrange(step);
     if (step_is_stopping(step) || step->record->outcome != STATUS__COMPLETED)
         partitions_stop(step);
 }

@@ -169,6 +169,7 @@ void planning_apply(Step *step, Plan *plan)
         analysis_carry_over(step, earlier);
     }
     record->threads = plan ? plan->threads : (uint32_t)step->settings.threads;
+    record->has_relay = record->relay = plan && plan->relay;
     record->planned = record->has_context_values = true;
     set_binary(&record->context_values, record->scopes->job_persistent.data, record->scopes->job_persistent.len);
     core_save(step->execution->core, record);

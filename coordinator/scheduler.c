@@ -339,6 +339,14 @@ void work_submit(Work *work, Lane *lane, Task__Kind kind)
     }
 }
 
+void work_hasten(Work *work)
+{
+    if (!work->link.data)
+        return;
+    g_queue_unlink(&work->lane->waiting, &work->link);
+    g_queue_push_head_link(&work->lane->waiting, &work->link);
+}
+
 void work_send_again(Work *work)
 {
     const Lane *lane = work->lane;

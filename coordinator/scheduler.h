@@ -115,6 +115,9 @@ void work_submit(Work *work, Lane *lane, Task__Kind kind);
  * step could give up waiting for a worker that can. Otherwise 0. */
 Millis work_stands_until(const Work *work);
 
+/* Puts it first in its lane, if it is waiting. */
+void work_hasten(Work *work);
+
 /* For adopted work that its worker does not list. A worker takes an attempt only once, and only until it expires. */
 void work_send_again(Work *work);
 

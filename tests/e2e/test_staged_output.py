@@ -22,6 +22,10 @@ def copy_job(yard, file="out.csv", body="", partitions=0, rules=""):
     yard.job(step(chunk(reader, pad, ref("writer", "csvWriter", file=file), rules), mapper))
 
 
+def segments(yard):
+    return [yard.dir / name for name in yard.hidden_files() if not name.endswith(".taken")]
+
+
 def expect_text(yard, name="out.csv"):
     same = yard.read(name) == TEXT  # a diff of so much text would take minutes
     assert same
@@ -54,13 +58,15 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("partition", [0, 1, 2])
+@pytest.mark.parametrize(("slots", "partition"), [(3, 0), (3, 1), (3, 2), (1, 2)])
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
-def test_a_damaged_segment_is_computed_again(yard, damage, partition):
+def test_a_damaged_segment_is_computed_again(yard, damage, slots, partition):
+    """With one slot, all three partitions have written to the one file."""
     copy_job(yard, body=FAIL_NEAR_THE_END, partitions=3)
-    yard.run(code=1)
-    damage(yard.dir / yard.hidden_files()[partition])
-    yard.run()
+    yard.run("--slots", slots, code=1)
+    damage(segments(yard)[partition])
+    expected = f"computing {3 // slots} partitions again"
+    assert any(expected in line for line in yard.log(yard.run()))
     expect_text(yard)
     assert yard.hidden_files() == []
 
@@ -89,9 +95,10 @@ def test_bytes_past_the_checkpoint_are_not_published(yard):
 
 def test_a_frozen_publisher_holds_no_part_of_the_published_file(yard):
     copy_job(yard, body=FAIL_NEAR_THE_END, partitions=3)
-    yard.start_cluster(workers=1)
+    yard.start_cluster(workers=0)
+    yard.start_worker("w1", "--slots", 3)
     yard.run(code=1)
-    first, second, _ = (yard.dir / name for name in yard.hidden_files())
+    first, second, _ = segments(yard)
     # Opening a pipe waits, which holds the publisher in the middle of its join.
     second.rename(yard.dir / "kept")
     os.mkfifo(second)
@@ -108,6 +115,36 @@ def test_a_frozen_publisher_holds_no_part_of_the_published_file(yard):
     wait_for(lambda: "w1" in yard.worker_names(), "the woken worker")
     expect_text(yard)
     assert yard.hidden_files() == []
+
+
+NOTE_SEGMENT = "function afterStep() os.execute('ls -i .out.*.6-* >last') end"
+
+
+@pytest.mark.parametrize(
+    "writer",
+    [
+        ref("writer", "csvWriter", file="out.csv", trailer="{count} rows,{sum.id}"),
+        ref("writer", "jsonWriter", file="out.json"),
+        ref("writer", "xmlWriter", file="out.xml", element="row", encoding="UTF-16"),
+    ],
+    ids=["csv", "json", "xml"],
+)
+def test_partitions_in_a_row_write_the_output_in_place(yard, writer):
+    """Some partitions write nothing, and each is rolled back before its first commit."""
+    yard.write("in.csv", "id\n" + "".join(f"{n}\n" for n in range(100, 170)))
+    reader = ref("reader", "csvReader", file="in.csv", columns="id:int")
+    flaky = processor(
+        "if not tried then tried = true; error('once') end if row.id > 115 and row.id < 145 then return end"
+    )
+    work = chunk(reader, flaky, writer, classes("retryable", "batch.script"), item_count=3)
+    yard.job(step(work))
+    yard.run("--slots", 1)
+    (output,) = yard.dir.glob("out.*")
+    whole = output.read_bytes()
+    yard.job(step(listeners(lua("listener", NOTE_SEGMENT)), work, auto_mapper(7)))
+    yard.run("--slots", 1, "--new")
+    assert (output.read_bytes(), output.stat().st_ino) == (whole, int(yard.read("last").split()[0]))
+    assert (output.stat().st_nlink, yard.hidden_files()) == (1, [])
 
 
 def test_retries_share_one_segment(yard):

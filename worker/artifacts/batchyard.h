@@ -310,6 +310,9 @@ typedef struct {
     bool (*seal)(void *self, BatchContext *ctx);
     /* Removes all that any attempt has staged under the step's key. */
     bool (*discard)(void *self, BatchContext *ctx);
+    /* Optional. Under autoMapper, before a writer's first open at a null position: the last position of the partition
+     * before this one, which is settled. The writer may go on from it, and so spare publish some copying. */
+    bool (*follow)(void *self, BatchContext *ctx, const BatchValue *position);
 } BatchStaged;
 
 /* All other roles */

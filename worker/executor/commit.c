@@ -121,9 +121,23 @@ static bool open_outputs(Committer *committer)
     return true;
 }
 
+static bool follow_predecessor(Committer *committer)
+{
+    Session *session = committer->session;
+    Instance *writer = committer->cast->writer;
+    const BatchStaged *staged = writer->artifact.staged;
+    if (!session->task->has_predecessor || !staged || !staged->follow)
+        return true;
+    BatchValue position;
+    g_autoptr(GError) error = NULL;
+    if (!value_unpack(&session->chunk, session->task->predecessor, &position, &error))
+        return raise_error(error);
+    return staged->follow(writer->self, writer, &position);
+}
+
 bool committer_open(Committer *committer)
 {
-    return open_reader(committer) && open_outputs(committer);
+    return open_reader(committer) && follow_predecessor(committer) && open_outputs(committer);
 }
 
 bool committer_reopen(Committer *committer)

@@ -83,13 +83,21 @@ static bool load_script(Instance *instance, const BundleRef *found)
     return instance->self != NULL;
 }
 
-static bool find_compiled(Instance *instance, const BundleRef *found, GError **error)
+static bool find_compiled(const Session *session, const JslArtifact *model, const char *ref, BatchArtifact *artifact,
+                          GError **error)
 {
-    BatchArtifact *artifact = &instance->artifact;
-    bool loaded =
-        found ? loader_find_plugin(instance->session->files, found->path, found->name, instance->ref, artifact, error)
-              : loader_find_builtin(instance->ref, artifact, error);
-    return loaded && loader_check_role(artifact, instance->ref, instance->model->element, error);
+    const BundleRef *found = find_in_bundle(session->bundle, ref);
+    bool loaded = found ? loader_find_plugin(session->files, found->path, found->name, ref, artifact, error)
+                        : loader_find_builtin(ref, artifact, error);
+    return loaded && loader_check_role(artifact, ref, model->element, error);
+}
+
+bool instance_would_follow(const Session *session, const JslArtifact *model, const JslScope *scope)
+{
+    g_autofree char *ref = jsl_resolve_text(scope, model->ref);
+    BatchArtifact artifact = {0};
+    return !instance_is_script(session, model, scope) && find_compiled(session, model, ref, &artifact, NULL) &&
+           artifact.staged && artifact.staged->follow;
 }
 
 static bool refuse_at_line(const Instance *instance, GError *error)
@@ -103,7 +111,7 @@ static bool create(Instance *instance, const JslScope *scope, bool inherits)
     const BundleRef *found = find_in_bundle(instance->session->bundle, instance->ref);
     bool script = is_script(instance->model, found);
     g_autoptr(GError) error = NULL;
-    if (!script && !find_compiled(instance, found, &error))
+    if (!script && !find_compiled(instance->session, instance->model, instance->ref, &instance->artifact, &error))
         return refuse_at_line(instance, error);
 
     if (inherits && !instance->artifact.properties)

@@ -27,6 +27,9 @@ Instance *instance_new_in_chunk(Session *session, const JslArtifact *model, cons
 /* Whether that would load Lua, which can neither split nor stage. */
 bool instance_is_script(const Session *session, const JslArtifact *model, const JslScope *scope);
 
+/* Whether it would be a staged writer that can follow another partition. */
+bool instance_would_follow(const Session *session, const JslArtifact *model, const JslScope *scope);
+
 /* NULL if it is absent or empty. */
 const JslResolved *instance_property(const Instance *instance, const char *name);
 

@@ -23,6 +23,7 @@ static bool recall_shares(Session *session, BatchSplit *split, GError **error)
 static Plan *plan_of(Session *session, const BatchSplit *split)
 {
     Plan *plan = message_new(&plan__descriptor);
+    plan->has_relay = plan->relay = instance_would_follow(session, session->element->chunk->writer, session->scope);
     for (uint32_t i = 0; i < split->count; i++) {
         Share *share = message_new(&share__descriptor);
         Binary range = value_pack(&session->chunk, &split->shares[i].range);

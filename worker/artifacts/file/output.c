@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/fault_point.h"
 #include "worker/artifacts/builtin.h"
 #include "worker/artifacts/file/encoding.h"
 #include "worker/artifacts/file/output/fields.h"
@@ -14,6 +15,8 @@ typedef struct {
     OutputFrame frame;
     GString *chunk;        /* the bytes of the items in hand */
     ParcelWriter *parcels; /* before the segment, if the output is compressed */
+
+    GBytes *inherited; /* the position that stands for none, if it follows another partition */
 
     /* From open to close. */
     OutputPosition position; /* without this attempt's own segment */
@@ -86,6 +89,7 @@ void staged_output_free(void *self)
     output_frame_clear(&output->frame);
     g_string_free(output->chunk, true);
     g_string_free(output->packed, true);
+    g_bytes_unref(output->inherited);
     g_clear_error(&output->broken);
     g_free(output);
 }
@@ -127,18 +131,70 @@ static bool load_position(StagedOutput *output, const BatchValue *saved, GError 
     return true;
 }
 
+/* Only a file that begins with the output's first record is worth going on in. */
+static bool can_follow(const StagedOutput *output, const OutputPosition *before)
+{
+    return !output->parcels && before->segments->len == 1 && (before->partition == 0 || before->follows);
+}
+
+/* The same segment under this attempt's name, with nothing counted. */
+static GBytes *inherit(const StagedOutput *output, const BatchAttempt *attempt, OutputPosition *before)
+{
+    Segment segment = g_array_index(before->segments, Segment, 0);
+    const Trailer *trailer = output->frame.trailer;
+    before->partition = attempt->partition;
+    before->follows = segment.attempt;
+    before->tally = (BatchBytes){.size = trailer ? trailer_tally_size(trailer) : 0};
+    g_array_set_size(before->segments, 0);
+    GString *packed = g_string_new(NULL);
+    output_position_pack(before, packed);
+    if (trailer)
+        trailer_save_tally(trailer, &(Tally){0}, output_position_tally_room(packed));
+    segment.attempt = attempt->id;
+    output_position_value(packed, segment);
+    return g_string_free_to_bytes(packed);
+}
+
+/* Where the file is damaged or taken, or cannot be linked, the partition has one of its own as usual. */
+static bool follow_output(void *self, BatchContext *ctx, const BatchValue *position)
+{
+    StagedOutput *output = self;
+    const BatchAttempt *attempt = batch_attempt(ctx);
+    g_auto(OutputPosition) before = {0};
+    if (!output_position_unpack(position, &before, NULL) || !can_follow(output, &before))
+        return true;
+    Segment segment = g_array_index(before.segments, Segment, 0);
+    g_autofree char *theirs = output_path_segment(&output->path, before.partition, segment.attempt);
+    g_autofree char *ours = output_path_segment(&output->path, attempt->partition, attempt->id);
+    if (!segment_is_untouched(theirs, segment) || !segment_take(theirs, ours))
+        return true;
+    FAULT_POINT("follow.taken");
+    if (!batch_confirm(ctx)) {
+        segment_give_back(theirs, ours);
+        return false;
+    }
+    output->segment.synced = segment.length;
+    output->inherited = inherit(output, attempt, &before);
+    return true;
+}
+
 static bool open_output(void *self, BatchContext *ctx, const BatchValue *position)
 {
     StagedOutput *output = self;
     const BatchAttempt *attempt = batch_attempt(ctx);
     if (!is_usable(output, ctx))
         return false;
+    BatchValue start = *position;
+    if (start.type == BATCH_NULL && output->inherited)
+        start = batch_bytes(g_bytes_get_data(output->inherited, NULL), g_bytes_get_size(output->inherited));
     g_autoptr(GError) error = NULL;
-    if (!load_position(output, position, &error) || !output_path_prepare(&output->path, &error))
+    if (!load_position(output, &start, &error) || !output_path_prepare(&output->path, &error))
         return builtin_fail(ctx, error);
     output->position.partition = attempt->partition;
     bool may_guess = output->frame.format.follows_first_item && attempt->partition > 0;
-    output->settled_fields = may_guess ? output_fields_load(&output->path, attempt->generation) : NULL;
+    output->settled_fields = output->position.follows ? output->position.fields
+                             : may_guess              ? output_fields_load(&output->path, attempt->generation)
+                                                      : NULL;
     Segment own = take_own_segment(&output->position, attempt->id);
     output_position_pack(&output->position, output->packed);
     return ((!output->parcels || parcel_writer_rewind(output->parcels, &own)) &&
@@ -377,5 +433,8 @@ const BatchWriter staged_output_writer = {
 
 const BatchWriter staged_output_listener = {.open = open_output, .position = give_position, .close = close_output};
 
-const BatchStaged staged_output_staging = {
-    .sync = sync_output, .publish = publish_output, .seal = seal_output, .discard = discard_output};
+const BatchStaged staged_output_staging = {.sync = sync_output,
+                                           .publish = publish_output,
+                                           .seal = seal_output,
+                                           .discard = discard_output,
+                                           .follow = follow_output};

@@ -1,5 +1,6 @@
 /* A packed position is little-endian 64-bit words: the header's, then the fields' names, each ending in a NUL, and then
- * four words for each segment. Format 2 has a longer header, which the tally follows. It is used only where needed. */
+ * four words for each segment. Formats 2 and 3 have longer headers, which the tally follows. Each is used only where
+ * needed. */
 #include "worker/artifacts/file/output/position.h"
 
 #include <string.h>
@@ -7,9 +8,10 @@
 #include "common/error.h"
 #include "worker/artifacts/file/output/blocks.h"
 
-enum { FORMAT_SHORT = 1, FORMAT_LONG = 2 };
+enum { FORMAT_SHORT = 1, FORMAT_LONG = 2, FORMAT_RELAYED = 3 };
 enum { WORD_FORMAT, WORD_PARTITION, WORD_HEAD_SIZE, WORD_HAS_FIELDS, WORD_NAMES_SIZE, SHORT_WORDS };
 enum { WORD_INCOMPLETE = SHORT_WORDS, WORD_TALLY_SIZE, LONG_WORDS };
+enum { WORD_FOLLOWS = LONG_WORDS, RELAYED_WORDS };
 
 void segment_hasher_start(SegmentHasher *hasher, Segment segment, BatchBytes rest)
 {
@@ -66,7 +68,16 @@ static const BatchSchema *unpack_fields(const char *names, size_t size)
 
 static size_t header_size(uint64_t format)
 {
-    return (format == FORMAT_LONG ? LONG_WORDS : SHORT_WORDS) * sizeof(uint64_t);
+    static const size_t words[] = {
+        [FORMAT_SHORT] = SHORT_WORDS, [FORMAT_LONG] = LONG_WORDS, [FORMAT_RELAYED] = RELAYED_WORDS};
+    return words[format] * sizeof(uint64_t);
+}
+
+static uint64_t format_of(const char *packed)
+{
+    uint64_t format;
+    memcpy(&format, packed, sizeof format);
+    return GUINT64_FROM_LE(format);
 }
 
 static bool fail_damaged(GError **error)
@@ -79,15 +90,14 @@ bool output_position_unpack(const BatchValue *value, OutputPosition *position, G
     *position = (OutputPosition){.segments = g_array_new(false, false, sizeof(Segment))};
     if (value->type == BATCH_NULL)
         return true;
-    uint64_t header[LONG_WORDS] = {0};
+    uint64_t header[RELAYED_WORDS] = {0};
     if (value->type != BATCH_BYTES || value->length < header_size(FORMAT_SHORT))
         return fail_damaged(error);
-    memcpy(header, value->as.text, sizeof *header);
-    uint64_t format = GUINT64_FROM_LE(header[WORD_FORMAT]);
-    if (format != FORMAT_SHORT && format != FORMAT_LONG)
+    uint64_t format = format_of(value->as.text);
+    if (format < FORMAT_SHORT || format > FORMAT_RELAYED)
         return fail(error, "batch.io",
                     "the output's checkpoint has format %" G_GUINT64_FORMAT ", but this version reads up to %d", format,
-                    FORMAT_LONG);
+                    FORMAT_RELAYED);
 
     memcpy(header, value->as.text, MIN(header_size(format), value->length));
     size_t tally_size = GUINT64_FROM_LE(header[WORD_TALLY_SIZE]);
@@ -95,6 +105,7 @@ bool output_position_unpack(const BatchValue *value, OutputPosition *position, G
         return fail_damaged(error);
     position->tally = (BatchBytes){value->as.text + header_size(format), tally_size};
     position->incomplete = header[WORD_INCOMPLETE] != 0;
+    position->follows = GUINT64_FROM_LE(header[WORD_FOLLOWS]);
 
     const char *names = position->tally.data + tally_size, *end = value->as.text + value->length;
     size_t left = (size_t)(end - names), names_size = GUINT64_FROM_LE(header[WORD_NAMES_SIZE]);
@@ -121,8 +132,11 @@ void output_position_clear(OutputPosition *position)
 
 void output_position_pack(const OutputPosition *position, GString *packed)
 {
-    uint64_t format = position->tally.size > 0 || position->incomplete ? FORMAT_LONG : FORMAT_SHORT;
-    uint64_t header[LONG_WORDS] = {
+    uint64_t format = position->follows                                  ? FORMAT_RELAYED
+                      : position->tally.size > 0 || position->incomplete ? FORMAT_LONG
+                                                                         : FORMAT_SHORT;
+    uint64_t header[RELAYED_WORDS] = {
+        [WORD_FOLLOWS] = GUINT64_TO_LE(position->follows),
         [WORD_FORMAT] = GUINT64_TO_LE(format),
         [WORD_PARTITION] = GUINT64_TO_LE(position->partition),
         [WORD_HEAD_SIZE] = GUINT64_TO_LE(position->head_size),
@@ -145,7 +159,7 @@ void output_position_pack(const OutputPosition *position, GString *packed)
 
 char *output_position_tally_room(GString *packed)
 {
-    return packed->str + header_size(FORMAT_LONG);
+    return packed->str + header_size(format_of(packed->str));
 }
 
 BatchValue output_position_value(GString *packed, Segment last)

@@ -31,7 +31,8 @@ typedef struct {
     const BatchSchema *fields; /* of the partition's first item, where the format follows them; else NULL */
     bool incomplete;           /* those fields were a guess, and an item that did not fit them was left out */
     BatchBytes tally;          /* for the trailer, or empty; it points into the value that was unpacked */
-    GArray *segments;          /* in order; none of them is empty */
+    uint64_t follows; /* the attempt whose segment, with all records before this partition's, begins the first; or 0 */
+    GArray *segments; /* in order; none of them is empty */
 } OutputPosition;
 
 /* A null value has no segments. Clear the position whether or not this fails. */

@@ -25,6 +25,7 @@ typedef struct {
     OutputPosition *positions; /* of the pieces */
     size_t count;
     size_t first;    /* the first piece with records, or `count` */
+    size_t opening;  /* the piece whose segment holds those, and all up to its own */
     GString *ending; /* the trailer and the tail */
     GString *stored; /* of a compressed output: some of its own bytes */
     TextCheck text;  /* and all its text so far */
@@ -49,6 +50,11 @@ static void join_clear(Join *join)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Join, join_clear)
 
+static bool follows_on(const OutputPosition *before, const OutputPosition *position)
+{
+    return before->segments->len == 1 && g_array_index(before->segments, Segment, 0).attempt == position->follows;
+}
+
 static bool read_positions(Join *join, GError **error)
 {
     join->positions = g_new0(OutputPosition, join->count);
@@ -60,6 +66,10 @@ static bool read_positions(Join *join, GError **error)
         if (position->segments->len > 0)
             join->first = MIN(join->first, i);
     }
+    join->opening = join->first;
+    while (join->opening + 1 < join->count &&
+           follows_on(&join->positions[join->opening], &join->positions[join->opening + 1]))
+        join->opening++;
     return true;
 }
 
@@ -95,18 +105,15 @@ static bool make_ending(Join *join, GError **error)
     return output_frame_end(join->frame, &tally, join->ending, error);
 }
 
-/* The first segment becomes the output, and the rest are appended to it, which saves writing its bytes again. Only one
- * publisher may ever do that: if a second did, the first could wake and write into the published file. The ".taken"
- * link says that one has, and outlives a seal. */
+/* The first segment becomes the output, and the rest are appended to it, which saves writing its bytes again. */
 static bool adopt_first_segment(Join *join)
 {
-    if (join->frame->compressor || join->first == join->count || !join->pieces[join->first].settled)
+    if (join->frame->compressor || join->first == join->count || !join->pieces[join->opening].settled)
         return false;
-    const OutputPosition *position = &join->positions[join->first];
+    const OutputPosition *position = &join->positions[join->opening];
     const Segment *segment = &g_array_index(position->segments, Segment, 0);
     g_autofree char *path = output_path_segment(join->path, position->partition, segment->attempt);
-    g_autofree char *taken = g_strconcat(path, ".taken", NULL);
-    if (link(path, taken) != 0 || link(path, join->temporary) != 0)
+    if (!segment_take(path, join->temporary))
         return false;
     join->adopted = segment;
     return true;
@@ -222,13 +229,14 @@ static bool join_piece(Join *join, size_t index, GError **error)
 {
     FAULT_POINT("join.piece");
     const OutputPosition *position = &join->positions[index];
-    bool follows = index != join->first, sound = true;
-    if (follows && position->segments->len > 0 && !append_string(join, join->frame->separator, error))
+    bool later = index != join->opening;
+    bool sound = !position->follows || (!later && index != join->first); /* else it holds another's records */
+    if (later && position->segments->len > 0 && !append_string(join, join->frame->separator, error))
         return false;
     for (size_t i = 0; sound && i < position->segments->len; i++) {
         const Segment *segment = &g_array_index(position->segments, Segment, i);
-        bool in_place = join->adopted && !follows && i == 0;
-        uint64_t skip = in_place ? segment->length : follows && i == 0 ? position->head_size : 0;
+        bool in_place = join->adopted && !later && i == 0;
+        uint64_t skip = in_place ? segment->length : later && i == 0 ? position->head_size : 0;
         g_autofree char *path = output_path_segment(join->path, position->partition, segment->attempt);
         bool trusted = in_place && segment_is_untouched(path, *segment);
         if (!trusted &&
@@ -237,8 +245,8 @@ static bool join_piece(Join *join, size_t index, GError **error)
         if (in_place && sound && !open_adopted(join, error))
             return false;
     }
-    join->pieces[index].damaged = !sound;
-    join->damaged += !sound;
+    for (size_t i = later ? index : join->first; !sound && i <= index; i++, join->damaged++)
+        join->pieces[i].damaged = true;
     return true;
 }
 
@@ -246,7 +254,7 @@ static bool join_pieces(Join *join, GError **error)
 {
     if (join->first == join->count && !append_string(join, join->frame->empty_head, error))
         return false;
-    for (size_t i = join->first; i < join->count; i++)
+    for (size_t i = join->opening; i < join->count; i++)
         if (!join_piece(join, i, error))
             return false;
     if (join->damaged > 0)
@@ -291,7 +299,7 @@ static bool is_published(const Join *join)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(join->path->real, false, NULL);
     size_t size = file ? g_mapped_file_get_length(file) : 0, offset = 0;
-    for (size_t i = join->first; i < join->count; i++) {
+    for (size_t i = join->opening; i < join->count; i++) {
         const GArray *segments = join->positions[i].segments;
         for (size_t n = 0; n < segments->len; n++) {
             Segment segment = g_array_index(segments, Segment, n);

@@ -44,7 +44,7 @@ bool segment_writer_add(SegmentWriter *segment, const char *data, size_t size)
 bool segment_writer_sync(SegmentWriter *segment)
 {
     BlockWriter *writer = &segment->writer;
-    if (!segment_writer_has_file(segment) || segment->synced == writer->length)
+    if (!segment_writer_has_file(segment) || (segment->synced == writer->length && segment->name_synced))
         return true;
     if (!block_writer_flush(writer) || fdatasync(writer->file.fd) != 0)
         return false;
@@ -60,6 +60,22 @@ static void release(SegmentWriter *segment)
     block_file_close(&segment->writer.file);
     hasher_clear(&segment->hasher.rest);
     g_clear_pointer(&segment->path, g_free);
+}
+
+/* This link says that the segment is taken, and outlives a seal. */
+#define TAKEN_SUFFIX ".taken"
+
+bool segment_take(const char *path, const char *new_path)
+{
+    g_autofree char *taken = g_strconcat(path, TAKEN_SUFFIX, NULL);
+    return link(path, taken) == 0 && link(path, new_path) == 0;
+}
+
+void segment_give_back(const char *path, const char *new_path)
+{
+    g_autofree char *taken = g_strconcat(path, TAKEN_SUFFIX, NULL);
+    unlink(new_path);
+    unlink(taken);
 }
 
 /* A closed segment's time of change has this for its nanoseconds, so that any later write shows, however soon. */

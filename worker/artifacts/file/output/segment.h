@@ -34,6 +34,13 @@ static inline Segment segment_writer_result(const SegmentWriter *segment)
 /* Closes it, and keeps all that was added. */
 bool segment_writer_close(SegmentWriter *segment);
 
+/* Gives a segment's file a second name, under which the caller alone may append to it. Only one caller ever succeeds:
+ * if a second did, the first could wake and write into a published file. */
+bool segment_take(const char *path, const char *new_path);
+
+/* Undoes that, for a caller that has written nothing. */
+void segment_give_back(const char *path, const char *new_path);
+
 /* Whether the file is that segment, synced and closed, and nothing has written to it since. */
 bool segment_is_untouched(const char *path, Segment segment);
 
