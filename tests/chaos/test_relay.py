@@ -41,6 +41,6 @@ def test_a_follower_that_wakes_cannot_write_into_the_published_file(yard, ledger
     zombie = Zombie(yard, point)
     assert any(name.endswith(".taken") for name in yard.hidden_files()) == (name != "disk.link")
     yard.start_worker("w2")
-    done = yard.json("wait", execution)
+    published = ledger.outcome(yard.json("wait", execution))
     zombie.wake("attempt.asking", "task.done")
-    assert ledger.outcome(done) == undisturbed("file", **SHAPE)
+    assert (published, ledger.rows()) == (undisturbed("file", **SHAPE), published["rows"])
