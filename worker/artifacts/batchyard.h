@@ -407,6 +407,11 @@ typedef struct {
     /* Of a processor or listener: it cannot see the writer's target, or calls batch_catch_up() before it might. Only
      * then may a chunk's commit still be under way while the next is processed. */
     bool self_contained;
+    /* Of a plain writer that learns something as it closes: called after the last close, with the committed position.
+     * If it changes that and returns true, a restart opens with the new one. */
+    bool (*revise)(void *self, BatchContext *ctx, BatchValue *position);
+    /* Of a processor for which each call of process_many is costly: how many items it would like in one. */
+    size_t longest_stride;
 } BatchArtifact;
 
 /* A plugin defines this. It returns its artifacts, ending with NULL. */

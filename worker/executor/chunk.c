@@ -23,7 +23,7 @@ typedef struct {
     bool may_write_late; /* nothing can observe that the write goes out with the commit */
     bool may_defer;      /* nor that a commit ends after the next chunk has begun */
     Fault *held;         /* of a setback, while the artifact that met it unwinds */
-    size_t stride;
+    size_t stride, longest_stride;
     size_t one_by_one; /* how many items of a lost chunk are still to be done alone */
     int reclaims_in_a_row;
     Millis now;
@@ -72,7 +72,7 @@ static Outcome gather(Loop *loop)
         Outcome outcome = buffer_fill(buffer, wanted);
         Millis before = loop->now;
         loop->now = coarse_clock();
-        loop->stride = loop->now - before <= QUICK_STRIDE_MILLIS ? MIN(2 * loop->stride, LONGEST_STRIDE) : 1;
+        loop->stride = loop->now - before <= QUICK_STRIDE_MILLIS ? MIN(2 * loop->stride, loop->longest_stride) : 1;
         if (outcome != GO_ON || (outcome = ask_whether_due(loop, began, &due)) != GO_ON)
             return outcome;
         due |= buffer->ended || uplink_stopping(loop->session->uplink);
@@ -270,6 +270,7 @@ static bool configure(Loop *loop)
     const BatchTransactional *transactional = cast->writer->artifact.transactional;
     loop->may_stride = independent && !loop->algorithm && !have_any(listeners, BATCH_BEFORE_READ, BATCH_AFTER_READ) &&
                        !have_any(listeners, BATCH_BEFORE_PROCESS, BATCH_AFTER_PROCESS);
+    loop->longest_stride = MAX(LONGEST_STRIDE, cast->processor ? cast->processor->artifact.longest_stride : 0);
     loop->may_write_late = transactional && transactional->write_and_commit && independent && !cast->collector &&
                            !have_any(listeners, BATCH_BEFORE_WRITE, BATCH_AFTER_WRITE) &&
                            !listeners_have(listeners, BATCH_AFTER_CHUNK);

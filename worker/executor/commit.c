@@ -170,6 +170,19 @@ static bool offer(Committer *committer)
     return true;
 }
 
+bool committer_revise(Committer *committer)
+{
+    Instance *writer = committer->cast->writer;
+    Snapshot *committed = committer->committed;
+    BatchValue position = committed->outputs[0];
+    if (!committer->durable || !writer->artifact.revise || !writer->artifact.revise(writer->self, writer, &position))
+        return true;
+    committed->outputs[0] = value_copy(&committed->arena, &position);
+    /* The coordinator passes over a checkpoint whose number it knows. */
+    committed->sequence++;
+    return offer(committer);
+}
+
 static void keep_first_error(bool succeeded, Fault **first)
 {
     if (!succeeded && !*first)

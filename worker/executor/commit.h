@@ -61,6 +61,7 @@ bool committer_settle(Committer *committer);
 
 /* What commit.c and commit_recovery.c need of each other. */
 bool committer_resume(Committer *committer);
+bool committer_revise(Committer *committer);
 void committer_drop_prepared(Committer *committer);
 
 static inline bool committer_is_plain(const Committer *committer)

@@ -118,7 +118,9 @@ static bool fall_back(Committer *committer, const Checkpoint *checkpoint)
 
 bool committer_settle(Committer *committer)
 {
-    if (committer->durable || committer_is_plain(committer))
+    if (committer_is_plain(committer))
+        return committer_revise(committer);
+    if (committer->durable)
         return true;
     /* A claim syncs. A staged writer has had its chance on closing, which has also raised the error. */
     g_autoptr(Checkpoint) stored = NULL;
