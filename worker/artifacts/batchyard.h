@@ -145,6 +145,7 @@ typedef enum {
     BATCH_STEP_EXIT_STATUS, /* assignable */
     BATCH_STEP_TRANSIENT,
     BATCH_STEP_PERSISTENT,
+    BATCH_JOB_PLAIN_PARAMETERS, /* those that are not secret */
 } BatchField;
 
 /* The value is lent until the chunk ends or the field is set. */

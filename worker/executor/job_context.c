@@ -23,11 +23,12 @@ static BatchValue own_properties(Arena *arena, const Instance *instance)
     return map_of_properties(arena, visible);
 }
 
-static BatchValue map_of_parameters(Arena *arena, const Inputs *inputs)
+static BatchValue map_of_parameters(Arena *arena, const Inputs *inputs, bool with_secrets)
 {
     BatchValue map = value_map(arena, inputs->n_parameters);
     for (size_t i = 0; i < inputs->n_parameters; i++)
-        value_map_add(&map, inputs->parameters[i]->name, value_of_string(inputs->parameters[i]->value));
+        if (with_secrets || !inputs->parameters[i]->secret)
+            value_map_add(&map, inputs->parameters[i]->name, value_of_string(inputs->parameters[i]->value));
     return map;
 }
 
@@ -93,7 +94,8 @@ static BatchValue fixed_field(BatchContext *ctx, BatchField field)
     case BATCH_JOB_EXECUTION_ID:
         return batch_int((int64_t)task->execution_id);
     case BATCH_JOB_PARAMETERS:
-        return map_of_parameters(&session->chunk, task->inputs);
+    case BATCH_JOB_PLAIN_PARAMETERS:
+        return map_of_parameters(&session->chunk, task->inputs, field == BATCH_JOB_PARAMETERS);
     case BATCH_JOB_PROPERTIES:
         return map_of_properties(&session->chunk, jsl_scope_properties(session->job_scope));
     case BATCH_JOB_BATCH_STATUS:
