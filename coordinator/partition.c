@@ -138,13 +138,31 @@ static void count_attempt(Partition *partition)
     set_status(partition, STATUS__STARTED);
 }
 
+/* Its leave to begin is saved with its posting. It still asks, but unless it has something new to declare, the answer
+ * waits for that one sync and not for a second. */
+static void presume_staged(PartitionRecord *record)
+{
+    Posting *posting = record->posting;
+    posting->confirmed = posting->has_unasked = posting->unasked = true;
+    record->writer_kind = WRITER_KIND__STAGED;
+}
+
+static bool asks_to_begin(const PartitionRecord *record, const Report *report)
+{
+    bool presumed = record->posting->has_unasked && record->writer_kind == WRITER_KIND__STAGED;
+    return !record->posting->confirmed || (presumed && report->number == 1);
+}
+
 static void describe(Work *work, Task *task, Arena *arena)
 {
     Partition *partition = work->owner;
     PartitionRecord *record = partition->record;
     /* A task that is sent again is the same attempt. */
-    if (record->info->batch_status != STATUS__STARTED)
+    if (record->info->batch_status != STATUS__STARTED) {
         count_attempt(partition);
+        if (work->lane->stages && !record->share->checkpoint)
+            presume_staged(record);
+    }
     step_describe(partition->step, task);
     step_describe_context(partition->step, task);
     task->n_shares = 1;
@@ -177,11 +195,13 @@ static void confirm(Partition *partition, const Report *report, Ack *ack, Arena 
         ack->refusal = arena_copy(arena, refusal, strlen(refusal));
         return;
     }
+    if (!record->posting->confirmed || record->writer_kind != report->writer_kind || record->n_declarations)
+        save(partition);
     record->posting->confirmed = true;
-    save(partition);
     if (report->error)
         return;
     record->writer_kind = report->writer_kind;
+    step->lane.stages |= report->writer_kind == WRITER_KIND__STAGED;
     if (report->stages_files && !step->record->stages_files) {
         step->record->stages_files = true;
         core_save(step->execution->core, step->record);
@@ -195,7 +215,7 @@ static void progress(Work *work, Report *report, Ack *ack, Arena *arena)
         partition->record->has_repeatable = partition->record->repeatable = report->repeatable;
         save(partition);
     }
-    if (!work->posting->confirmed) {
+    if (asks_to_begin(partition->record, report)) {
         confirm(partition, report, ack, arena);
         return;
     }

@@ -35,6 +35,7 @@ typedef struct {
     char **labels;
     const char *host;
     bool permits;  /* its runs may be allowed to begin without asking */
+    bool stages;   /* one of its runs has had a staged writer, so the rest are presumed to */
     bool stranded; /* its chores found no worker, so the coordinator's own may do them */
     Millis starved_since, last_start;
     GList link;

@@ -65,7 +65,7 @@ static Ack *add_ack(ToWorker *reply, Arena *arena, uint64_t attempt, const Work 
 
 static void note_listed(Core *core, Work *work)
 {
-    if (work->posting->unasked)
+    if (work->posting->unasked && !work->lane->stages)
         core_save(core, work->record);
     work->posting->unasked = false;
 }
