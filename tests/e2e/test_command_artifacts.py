@@ -1,16 +1,15 @@
-"""commandBatchlet, commandReader, commandProcessor and commandWriter."""
+"""commandBatchlet, commandReader and commandProcessor."""
 
 import json
 import os
 import signal
-import sys
 from pathlib import Path
 
 import pytest
-from jobxml import auto_mapper, chunk, classes, element, lua, processor, properties, ref, step
+from commandjobs import PYTHON, command, error_of, numbers, run
+from jobxml import chunk, classes, element, lua, processor, properties, ref, step
 from yard import ROOT, wait_for
 
-PYTHON = f"{sys.executable} -S"
 CSV_OUT = ref("writer", "csvWriter", file="out.csv")
 # One child stays in the command's process group, one leaves its session, and one is orphaned.
 SPREAD = "sleep 600 & echo $! >>pids; setsid sleep 600 & echo $! >>pids; (sleep 600 & echo $! >>pids); echo $$ >>pids"
@@ -21,28 +20,10 @@ def yard(sharing_yard):
     return sharing_yard
 
 
-def command(role, text, **more):
-    return ref(role, f"command{role.title()}", command=text, **more)
-
-
-def numbers(yard, count):
-    yard.write("in.csv", "n\n" + "".join(f"{n}\n" for n in range(1, count + 1)))
-    return ref("reader", "csvReader", file="in.csv", columns="n:int")
-
-
 def python(yard, body):
     """A processor that runs `body` for each `line`, whose item is `n`. It never flushes."""
     yard.write("p.py", f"import os, sys\nfor line in sys.stdin:\n n = int(line[5:-2])\n {body}\n")
     return command("processor", f"{PYTHON} p.py")
-
-
-def run(yard, *words, code=0):
-    return yard.run("--new", *words, code=code)
-
-
-def error_of(execution):
-    error = execution["steps"][0]["error"]
-    return error["class"], error["message"]
 
 
 def written(yard):
@@ -233,84 +214,6 @@ def test_a_reader_skips_bad_lines_and_groups_across_a_restart(yard):
     yard.write("mended", "")
     yard.run()
     assert written(yard) == [2, 3, 1]
-
-
-@pytest.mark.parametrize("count", [0, 25])
-def test_a_writer_gets_every_item_and_is_waited_for(yard, count):
-    yard.job(step(chunk(numbers(yard, count), command("writer", "tac >out; echo done"))))
-    assert "done" in yard.log(run(yard))
-    assert yard.read("out") == "".join(f'{{"n":{n}}}\n' for n in range(count, 0, -1))
-
-
-def test_a_restarted_writer_does_not_wipe_out_what_it_wrote(yard):
-    fail = processor("assert(row.n < 3 or io.open('mended'))")
-    yard.job(step(chunk(numbers(yard, 3), fail, command("writer", "cat >out"), item_count=2)))
-    run(yard, code=1)
-    yard.write("mended", "")
-    assert error_of(yard.run(code=1))[0] == "batch.command"
-    assert yard.read("out") == '{"n":1}\n{"n":2}\n'
-
-
-def test_a_program_that_overwrites_its_file_is_not_run_again_while_that_is_there(yard):
-    fail = processor("assert(row.n < 3 or io.open('mended'))")
-    yard.job(step(chunk(numbers(yard, 3), fail, command("writer", "tee out"), item_count=2)))
-    run(yard, code=1)
-    yard.write("mended", "")
-    assert f'write over "{yard.dir}/out"' in error_of(yard.run(code=1))[1]
-    (yard.dir / "out").rename(yard.dir / "first")
-    yard.run()
-    assert (yard.read("first"), yard.read("out")) == ('{"n":1}\n{"n":2}\n', '{"n":3}\n')
-
-
-def test_a_writer_runs_on_through_a_rollback(yard):
-    flaky = processor("if row.n > 2 and seen ~= row.n then seen = row.n batch.raise('flaky', 'again') end")
-    rules = classes("retryable", "flaky")
-    yard.job(step(chunk(numbers(yard, 3), flaky, command("writer", "tac >out"), rules, item_count=2)))
-    assert run(yard)["steps"][0]["metrics"]["rollbackCount"] == 1
-    assert yard.read("out") == '{"n":3}\n{"n":2}\n{"n":1}\n'
-
-
-def test_a_restart_does_not_hide_that_a_writer_failed_at_its_end(yard):
-    yard.job(step(chunk(numbers(yard, 5), command("writer", "all=$(cat); test -e mended"), item_count=2)))
-    run(yard, code=1)
-    yard.write("mended", "")
-    assert "had been given all 5 items" in error_of(yard.run(code=1))[1]
-
-
-def test_partitions_may_add_to_one_file(yard):
-    yard.job(step(chunk(numbers(yard, 90000), command("writer", "cat >>out"), item_count=30000), auto_mapper(3)))
-    run(yard)
-    assert sorted(json.loads(line)["n"] for line in yard.read("out").split()) == list(range(1, 90001))
-
-
-def test_partitions_overwrite_only_files_of_their_own(yard):
-    yard.job(step(chunk(numbers(yard, 3000), command("writer", "cat >out")), auto_mapper(3)))
-    assert "exists" in run(yard, code=1)["error"]["message"]
-    shares = (properties({"n": n}, partition=n) for n in range(2))
-    plan = element("partition", element("plan", *shares, partitions=2))
-    reader = ref("reader", "listReader", items="#{partitionPlan['n']}")
-    yard.write("out1", "old")
-    yard.job(step(chunk(reader, command("writer", "cat >out#{partitionPlan['n']}")), plan))
-    run(yard)
-    assert (yard.read("out0"), yard.read("out1")) == ('"0"\n', '"1"\n')
-
-
-def test_a_writer_that_fails_on_an_item_gets_its_chunk_again(yard):
-    text = "while read -r line; do case $line in *:6*) test -e mended || exit 5;; esac; echo $line >>out; done"
-    yard.job(step(chunk(numbers(yard, 8), command("writer", text), item_count=3)))
-    assert error_of(run(yard, code=1)) == ("batch.command", "the command exited with code 5")
-    yard.write("mended", "")
-    yard.run()
-    assert [json.loads(line)["n"] for line in yard.read("out").split()] == [1, 2, 3, 4, 5, 4, 5, 6, 7, 8]
-
-
-@pytest.mark.parametrize(
-    ("program", "message"),
-    [("cat; exit 2", "exited with code 2"), ("read -r one", "exited with code 0 before it had read all items")],
-)
-def test_a_writer_that_ends_badly_fails_the_step(yard, program, message):
-    yard.job(step(chunk(numbers(yard, 3), command("writer", program))))
-    assert error_of(run(yard, code=1)) == ("batch.command", f"the command {message}")
 
 
 def test_the_python_example_does_what_its_readme_says(yard):

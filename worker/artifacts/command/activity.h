@@ -10,7 +10,3 @@ typedef enum {
 
 /* Of all the descendants of that process. One that may not be looked into is idle whenever it sleeps. */
 Activity activity_below(pid_t pid);
-
-/* A file that the process or a descendant has open only to write, and not to append; or NULL. Stdout and stderr do not
- * count. */
-char *activity_overwritten_file(pid_t pid);

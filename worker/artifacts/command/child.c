@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +29,8 @@ enum {
     TAIL_SIZE = 4096,
     NOT_RUNNABLE = 126,
     NOT_FOUND = 127,
+    FIRST_SIGNAL_CODE = 128,
+    USAGE_BLOCK_SIZE = 512,
 };
 
 struct Child {
@@ -35,6 +38,7 @@ struct Child {
     ChildPipes pipes;
     pid_t warden; /* 0 once it is reaped */
     int status;
+    struct rusage usage;
     bool has_values;
 
     int input_fd; /* -1 once closed */
@@ -46,6 +50,7 @@ struct Child {
     GString *tail; /* the last lines of stderr, each after a line end */
     int tail_lines;
     Millis timeout, last_exchange, stop_seen;
+    Activity activity; /* at the last look */
     bool restless;
 };
 
@@ -60,7 +65,8 @@ bool command_load(BatchContext *ctx, ShellScript *script)
 static bool spawn(Child *child, const ShellScript *script, int values, GError **error)
 {
     g_autofree char *text = g_strconcat(child->has_values ? READ_VALUES : "", script->text, NULL);
-    /* Where each answer is awaited, programs that use C's stdio, Python and Perl are told not to hold them back. */
+    /* Programs that are fed, and use C's stdio, are told to hold no line back. Python and Perl would then write parts
+     * of lines, which partitions could mix in a file, so they are told only where each answer is awaited. */
     bool converses = child->pipes == (CHILD_FED | CHILD_HEARD);
     const char *words[] = {"stdbuf", "-oL", "/bin/sh", "-c", "--", text, "sh", NULL};
     g_auto(GStrv) environment = g_get_environ();
@@ -72,7 +78,7 @@ static bool spawn(Child *child, const ShellScript *script, int values, GError **
     Warden warden = {.executor = getpid(), .lets_finish = child->pipes == CHILD_FED};
     g_autoptr(GError) cause = NULL;
     return g_spawn_async_with_pipes_and_fds(
-               NULL, converses ? words : words + 2, (const char *const *)environment,
+               NULL, child->pipes & CHILD_FED ? words : words + 2, (const char *const *)environment,
                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, warden_begin, &warden, -1, -1,
                -1, &values, &(int){VALUES_FD}, child->has_values, &child->warden,
                child->pipes & CHILD_FED ? &child->input_fd : NULL, &child->output.fd, &child->errors.fd, &cause) ||
@@ -195,7 +201,7 @@ static void reap(Child *child)
     if (!drained && (waitid(P_PID, (id_t)child->warden, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || !end.si_pid ||
                      end.si_code == CLD_EXITED))
         return;
-    if (waitpid(child->warden, &child->status, 0) > 0)
+    if (wait4(child->warden, &child->status, 0, &child->usage) > 0)
         child->warden = 0;
 }
 
@@ -260,14 +266,22 @@ bool child_is_starved(const Child *child)
     return child->warden && !unread(child) && activity_below(child->warden) == ACTIVITY_STARVED;
 }
 
-char *child_overwritten_file(const Child *child)
+bool child_was_starved(const Child *child)
 {
-    return child->warden ? activity_overwritten_file(child->warden) : NULL;
+    return child->activity == ACTIVITY_STARVED;
 }
 
-static bool is_at_rest(const Child *child)
+void child_look(const Child *child, Outlets *outlets)
 {
-    return !unread(child) && (child->restless || activity_below(child->warden) != ACTIVITY_BUSY);
+    outlets_look(outlets, child->warden, (int[]){child->output.fd, child->errors.fd},
+                 child->output.total + child->errors.total);
+}
+
+static bool is_at_rest(Child *child)
+{
+    bool has_read = !unread(child);
+    child->activity = has_read && !child->restless ? activity_below(child->warden) : ACTIVITY_BUSY;
+    return has_read && (child->restless || child->activity != ACTIVITY_BUSY);
 }
 
 bool child_await_rest(Child *child, Millis patience, GError **error)
@@ -301,6 +315,17 @@ bool child_next_line(Child *child, BatchBytes *line)
 bool child_has_ended(const Child *child)
 {
     return !child->warden;
+}
+
+/* sh reports a program's death by a signal as a high code. */
+bool child_has_exited(const Child *child)
+{
+    return child_has_ended(child) && WIFEXITED(child->status) && WEXITSTATUS(child->status) < FIRST_SIGNAL_CODE;
+}
+
+int64_t child_stored(const Child *child)
+{
+    return child->usage.ru_oublock * USAGE_BLOCK_SIZE;
 }
 
 bool child_was_not_found(const Child *child)

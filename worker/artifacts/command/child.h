@@ -1,6 +1,7 @@
 /* child.h: a running command. Whatever it waits for, it passes stderr on to the job's log and heeds a stop. */
 #pragma once
 #include "common/clock.h"
+#include "worker/artifacts/command/outlets.h"
 #include "worker/artifacts/command/shell.h"
 
 /* The artifact's `command` property. Raises batch.config. The script must be cleared either way. */
@@ -41,14 +42,23 @@ bool child_is_starved(const Child *child);
  * child that stays busy for all of `patience` is not waited for again. */
 bool child_await_rest(Child *child, Millis patience, GError **error);
 
-/* A file that it has opened itself, in a way that a second run would write over; or NULL. */
-char *child_overwritten_file(const Child *child);
+/* Whether it was starved when that wait ended. */
+bool child_was_starved(const Child *child);
+
+/* For a child that is not heard. One that has ended has no outlets. */
+void child_look(const Child *child, Outlets *outlets);
 
 /* Closes its stdin, once all that was appended has gone out. */
 void child_end_input(Child *child);
 
 /* For a child that has ended: fails with batch.command unless its exit code was 0. */
 bool child_check_exit(const Child *child, GError **error);
+
+/* Whether it has ended by itself, and not by a signal. */
+bool child_has_exited(const Child *child);
+
+/* For a child that has ended: the last value of its outlets' `stored`. */
+int64_t child_stored(const Child *child);
 
 /* For a child that has ended: whether sh could not find or run a program. */
 bool child_was_not_found(const Child *child);

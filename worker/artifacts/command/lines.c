@@ -33,6 +33,7 @@ void lines_fill(Lines *lines)
     ssize_t got = read(lines->fd, buffer->str + kept, BLOCK_SIZE);
     if (got == 0 || (got < 0 && errno != EINTR))
         close_pipe(lines);
+    lines->total += MAX(got, 0);
     g_string_truncate(buffer, kept + (size_t)MAX(got, 0));
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     int fd; /* -1 once the pipe has ended */
     GString *buffer;
+    int64_t total;   /* bytes that have come */
     size_t taken;    /* bytes of the buffer that have been given out */
     size_t searched; /* and those after them that hold no line end */
 } Lines;

@@ -24,5 +24,8 @@ const BatchProperty command_processor_properties[] = {
 
 const BatchProperty command_writer_properties[] = {
     {"command", BATCH_PROPERTY_TEXT, true, NULL, "What sh runs. It reads a line of JSON for each item." AS_DATA},
+    {"resumable", BATCH_PROPERTY_BOOL, false, "false",
+     "The program saves each item before it reads on, and no run of it writes over another's, even if that cannot be "
+     "seen."},
     {0},
 };
