@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/digits.h"
+#include "common/json_flat.h"
 #include "common/text.h"
 #include "common/value.h"
 #include "common/value_text.h"
@@ -82,9 +83,7 @@ static inline char *write_short_text(const char *data, size_t size, char *out)
 {
     if (size > 0) {
         Window window = window_load(data, size);
-        if (window_between(window, 0, ' ' - 1) | window_between(window, '"', '"') |
-                window_between(window, '\\', '\\') ||
-            (window_non_ascii(window) && !window_is_common_utf8(window)))
+        if (window_json_escapes(window) || (window_non_ascii(window) && !window_is_common_utf8(window)))
             return NULL;
         window_store(window, out + 1);
     }
@@ -93,7 +92,7 @@ static inline char *write_short_text(const char *data, size_t size, char *out)
 }
 
 /* Writes the values that most files consist of, within VALUE_ROOM. Returns the end, or NULL for any other value. */
-static inline char *write_short(const BatchValue *value, char *out)
+__attribute__((always_inline)) static inline char *write_short(const BatchValue *value, char *out)
 {
     if (is_short_decimal(value))
         return digits_format_short((uint32_t)value->as.decimal.low, value->scale, out);
@@ -110,13 +109,17 @@ static inline char *write_short(const BatchValue *value, char *out)
     return end + 1;
 }
 
-static inline bool append_short(GString *out, const BatchValue *value)
+static inline void end_text(GString *out, char *end)
+{
+    *end = '\0';
+    out->len = (size_t)(end - out->str);
+}
+
+static bool append_short(GString *out, const BatchValue *value)
 {
     char *end = write_short(value, text_reserve(out, VALUE_ROOM));
-    if (end) {
-        *end = '\0';
-        out->len = (size_t)(end - out->str);
-    }
+    if (end)
+        end_text(out, end);
     return end != NULL;
 }
 
@@ -140,6 +143,29 @@ static void start_line(GString *out, int depth)
 }
 
 static bool append_value(GString *out, const BatchValue *value, int depth);
+
+static bool append_record(GString *out, const BatchValue *record, const JsonKey *keys)
+{
+    const size_t count = record->length, room = count * (WINDOW_SIZE + VALUE_ROOM + 1);
+    const BatchValue *values = record->as.many.values;
+    bool exact = true;
+    char *at = text_reserve(out, room);
+    for (size_t i = 0; i < count; i++) {
+        *at++ = i ? ',' : '{';
+        memcpy(at, keys[i].text, WINDOW_SIZE);
+        at += keys[i].size;
+        char *end = write_short(&values[i], at);
+        if (G_UNLIKELY(!end)) {
+            end_text(out, at);
+            exact &= append_value(out, &values[i], COMPACT);
+            end = text_reserve(out, room);
+        }
+        at = end;
+    }
+    *at = '}';
+    end_text(out, at + 1);
+    return exact;
+}
 
 static bool append_container(GString *out, const BatchValue *container, int depth)
 {
@@ -169,6 +195,10 @@ static bool append_container(GString *out, const BatchValue *container, int dept
 
 static bool append_value(GString *out, const BatchValue *value, int depth)
 {
+    const JsonKey *keys =
+        value->type == BATCH_RECORD && depth == COMPACT ? json_flat_keys(value->as.many.schema) : NULL;
+    if (keys)
+        return append_record(out, value, keys);
     if (value_is_container(value))
         return append_container(out, value, depth);
     if (append_short(out, value))
