@@ -1,5 +1,7 @@
 """A web server on loopback that answers as a test tells it to."""
 
+import socket
+import struct
 import threading
 import time
 from collections import namedtuple
@@ -29,6 +31,22 @@ def cut_off(handler):
 def cut_in_headers(handler):
     handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Ty")
     handler.close_connection = True
+
+
+def unmeasured(end):
+    """An answer with no length, whose connection ends by "reset", "close" or TLS's "alert"."""
+
+    def send(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\n\r\nsome")
+        handler.close_connection = True
+        if end == "alert":
+            with suppress(OSError):
+                handler.connection.unwrap()
+        elif end == "reset":
+            handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            handler.connection.close()
+
+    return send
 
 
 def stall(handler):

@@ -11,7 +11,7 @@ import zipfile
 
 import pytest
 from jobxml import batchlet, chunk, classes, lua, processor, ref, step
-from origin import Origin, answer, cut_in_headers, cut_off, stall
+from origin import Origin, answer, cut_in_headers, cut_off, stall, unmeasured
 from yard import ROOT, wait_for
 
 COLLECT = lua("writer", "function writeItems(items) for _, item in ipairs(items) do print('got ' .. item) end end")
@@ -63,6 +63,7 @@ def test_each_url_has_a_plain_name_of_its_own_over_one_connection(yard, origin):
         ([answer(503, b"later")], "batch.transient.http", "status 503"),
         ([cut_off], "batch.transient.connection", "4 bytes"),
         ([cut_in_headers], "batch.transient.connection", ""),
+        ([unmeasured("reset")], "batch.transient.connection", "reset"),
         ([answer(202, b"soon")], "batch.http", "status 202"),
         ([stall], "batch.transient.timeout", "timeout of 0.1s"),
     ],
@@ -84,16 +85,30 @@ def test_credentials_are_sent_redirects_followed_and_other_schemes_refused(yard,
     assert origin.requests[0].headers["Authorization"] == "Basic " + base64.b64encode(b"me:sesame").decode()
 
 
-def test_https_trusts_only_a_known_authority_for_the_right_name(yard):
+@pytest.fixture
+def tls(yard):
     key, certificate = yard.dir / "key.pem", yard.dir / "certificate.pem"
     request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=origin -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
+    return tls
+
+
+def test_an_answer_with_no_length_is_whole_only_if_tls_is_closed(yard, tls):
+    yard.env["SSL_CERT_FILE"] = str(yard.dir / "certificate.pem")
+    with Origin(tls) as origin:
+        origin.plans["/f"] = [unmeasured("close"), unmeasured("alert")]
+        downloads(yard, [origin.url + "/before", origin.url + "/f"])
+        assert yard.run("--new", code=1)["error"]["class"] == "batch.transient.connection"
+        assert [yard.read(file) for file in got(yard, yard.run())] == ["/before", "some"]
+
+
+def test_https_trusts_only_a_known_authority_for_the_right_name(yard, tls):
     with Origin(tls) as origin:
         downloads(yard, [origin.url + "/f"])
         assert "certificate" in yard.run("--new", code=1)["error"]["message"]
-        yard.env["SSL_CERT_FILE"] = str(certificate)
+        yard.env["SSL_CERT_FILE"] = str(yard.dir / "certificate.pem")
         assert [yard.read(file) for file in got(yard, yard.run("--new"))] == ["/f"]
         downloads(yard, [origin.url.replace("127.0.0.1", "localhost") + "/f"])
         assert yard.run("--new", code=1)["error"]["class"] == "batch.http"

@@ -15,6 +15,8 @@ enum {
     SHORTEST_KEY = 8,
     TICK = 50,
     STOP_GRACE = 2000,
+    NO_CONTENT = 204,
+    FIRST_REDIRECT = 300,
     TOO_MANY_REQUESTS = 429,
     FIRST_SERVER_ERROR = 500,
 };
@@ -32,6 +34,7 @@ typedef struct {
     curl_off_t moved;
     Millis progressed, stop_seen;
     bool in_headers;
+    bool closed_by_alert; /* the server has ended TLS in due form */
     char cause[CURL_ERROR_SIZE];
 } Transfer;
 
@@ -159,6 +162,18 @@ static size_t on_header(char *line, size_t one, size_t size, void *self)
     return size;
 }
 
+/* libcurl takes any end of a TLS connection for a proper one, and only its trace shows the alert close_notify. */
+static int on_trace(CURL *easy, curl_infotype type, char *data, size_t size, void *self)
+{
+    static const char close_notify[] = {1, 0};
+    Transfer *transfer = self;
+    if (transfer && type == CURLINFO_HEADER_OUT)
+        transfer->closed_by_alert = false;
+    else if (transfer && type == CURLINFO_SSL_DATA_IN && size == sizeof close_notify)
+        transfer->closed_by_alert |= memcmp(data, close_notify, size) == 0;
+    return 0;
+}
+
 static void set_method(const HttpRequest *request)
 {
     if (request->body.data) {
@@ -187,6 +202,11 @@ static bool set_options(Transfer *transfer, const struct curl_slist *headers)
     curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
     curl.easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl.easy_setopt(easy, CURLOPT_DEBUGFUNCTION, on_trace);
+    curl.easy_setopt(easy, CURLOPT_DEBUGDATA, transfer);
+    curl.easy_setopt(easy, CURLOPT_VERBOSE, 1L);
+    if (transfer->request->avoids_http2)
+        curl.easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     const char *authorities = g_getenv("SSL_CERT_FILE");
     if (authorities && *authorities)
         curl.easy_setopt(easy, CURLOPT_CAINFO, authorities);
@@ -229,6 +249,7 @@ static CURLcode perform(BatchContext *ctx, Transfer *transfer)
     CURLcode result = end ? end->data.result : CURLE_ABORTED_BY_CALLBACK;
     curl.multi_remove_handle(client.multi, client.easy);
     curl.easy_setopt(client.easy, CURLOPT_ERRORBUFFER, NULL);
+    curl.easy_setopt(client.easy, CURLOPT_DEBUGDATA, NULL);
     return result;
 }
 
@@ -253,6 +274,19 @@ static bool fail_transfer(const Transfer *transfer, CURLcode result, GError **er
     default:
         return fail_request(transfer->request, error, "batch.http", cause);
     }
+}
+
+/* Whether only the end of a TLS connection says where the body of a success ends. */
+static bool ends_with_tls(const HttpRequest *request, long status)
+{
+    const char *scheme = NULL;
+    long version = 0;
+    curl.easy_getinfo(client.easy, CURLINFO_SCHEME, &scheme);
+    curl.easy_getinfo(client.easy, CURLINFO_HTTP_VERSION, &version);
+    return scheme && g_ascii_strcasecmp(scheme, "https") == 0 && version <= CURL_HTTP_VERSION_1_1 &&
+           status != NO_CONTENT && status < FIRST_REDIRECT && g_strcmp0(request->method, "HEAD") != 0 &&
+           !g_regex_match_simple("^(content-length:|transfer-encoding:.*chunked)", client.headers->str,
+                                 G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 static bool prepare(const HttpRequest *request, GError **error)
@@ -292,6 +326,9 @@ int http_request(BatchContext *ctx, const HttpRequest *request, GError **error)
         fail_transfer(&transfer, result, error);
     else if (transfer.in_headers)
         fail_request(request, error, "batch.transient.connection", "the answer is cut off among its headers");
+    else if (!transfer.closed_by_alert && ends_with_tls(request, status))
+        fail_request(request, error, "batch.transient.connection",
+                     "the answer may be cut off, since it gives no length, and TLS was not closed properly");
     else
         return (int)status;
     return 0;

@@ -8,8 +8,9 @@ typedef struct {
     const char *method;         /* NULL for GET */
     const char *const *headers; /* "Name: value", ending with NULL; or NULL */
     BatchBytes body;            /* none if its data is NULL */
-    bool hides_query;           /* in errors, since a secret that is escaped there would not be masked */
-    Millis timeout;             /* for the answer, and for each further KiB that goes either way */
+    bool avoids_http2; /* in which libcurl takes a stream that is reset without an error code for a whole one */
+    bool hides_query;  /* in errors, since a secret that is escaped there would not be masked */
+    Millis timeout;    /* for the answer, and for each further KiB that goes either way */
     bool (*receive)(void *data, BatchBytes piece, GError **error); /* the answer's body, whatever its status */
     void *data;
 } HttpRequest;

@@ -47,7 +47,8 @@ static bool fetch_into(const Downloader *downloader, BatchContext *ctx, const ch
     if (fd < 0)
         return fail_errno(error, "cannot write \"%s\"", path);
     Download download = {fd, path};
-    HttpRequest request = {.url = url, .timeout = downloader->timeout, .receive = receive, .data = &download};
+    HttpRequest request = {
+        .url = url, .timeout = downloader->timeout, .avoids_http2 = true, .receive = receive, .data = &download};
     int status = http_request(ctx, &request, error);
     if (!status)
         return false;
