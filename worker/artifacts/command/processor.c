@@ -5,6 +5,9 @@
 #include "worker/artifacts/command/dialogue.h"
 #include "worker/artifacts/command/protocol.h"
 
+/* Each stride costs a wait for the program. */
+enum { LONGEST_STRIDE = 1024 };
+
 /* The answers to some consecutive items of a chunk. */
 typedef struct {
     const BatchItem *items;
@@ -107,4 +110,5 @@ const BatchArtifact command_processor = {
     .destroy = destroy,
     .processor = &(const BatchProcessor){.process_many = process_items},
     .settle = settle,
+    .longest_stride = LONGEST_STRIDE,
 };
