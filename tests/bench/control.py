@@ -232,8 +232,12 @@ def evenness():
         goal = f"{seconds / even:.2f}x an even share, of at most {MOST_UNEVENNESS}x"
         return title, f"{seconds:.3f} s", report.verdict(goal, seconds <= MOST_UNEVENNESS * even)
 
-    skewed = f"row.n >= {rows * 9 // 10} and 0.2 or 0.02", lambda n: 0.2 if n >= rows * 9 // 10 else 0.02
-    yield measure("autoMapper: the last tenth is ten times as slow", skewed, [1] * slots)
+    def skewed(tenth):
+        lua = f"math.floor(row.n * 10 / {rows}) == {tenth} and 0.2 or 0.02"
+        return lua, lambda n: 0.2 if n * 10 // rows == tenth else 0.02
+
+    for tenth, name in (0, "first"), (1, "second"), (9, "last"):
+        yield measure(f"autoMapper: the {name} tenth is ten times as slow", skewed(tenth), [1] * slots)
     yield measure("autoMapper: one of four workers is five times as slow", ("0.03", lambda n: 0.03), [5, 1, 1, 1])
 
 

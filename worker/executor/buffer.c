@@ -170,11 +170,9 @@ Outcome buffer_settle(Buffer *buffer)
 {
     if (settle(buffer->cast->processor, buffer->ended) && settle(buffer->cast->writer, buffer->ended))
         return GO_ON;
-    Fault *fault = raised_take();
-    if (!session_is_interrupted(buffer->session, fault)) {
-        raise_fault(fault);
+    Fault *fault = session_take_interruption(buffer->session);
+    if (!fault)
         return FATAL;
-    }
     message_replace((void **)&buffer->session->last_error, fault);
     return ROLL_BACK;
 }

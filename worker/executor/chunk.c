@@ -280,20 +280,6 @@ static bool configure(Loop *loop)
     return true;
 }
 
-/* A reader may give way to a stop while it opens. */
-static void stop_or_fail(Session *session)
-{
-    Fault *fault = raised_take();
-    bool interrupted = session_is_interrupted(session, fault);
-    raise_fault(fault);
-    if (!interrupted) {
-        session_fail(session);
-        return;
-    }
-    raised_forget();
-    session->report->state = REPORT__STATE__STOPPED;
-}
-
 bool chunk_run_all(Session *session, const Cast *cast)
 {
     Loop loop = {.session = session, .cast = cast, .buffer = {.session = session, .cast = cast}, .stride = 1};
@@ -304,8 +290,9 @@ bool chunk_run_all(Session *session, const Cast *cast)
     loop.buffer.committer = committer;
     session->catch_up = loop.may_defer ? catch_up : NULL;
     session->catch_up_data = &loop;
-    if (!begun || !committer_open(committer) || !run_chunks(&loop))
-        stop_or_fail(session);
+    /* A reader may give way to a stop while it opens. */
+    if (!(begun && committer_open(committer) && run_chunks(&loop)) && !session_give_way(session))
+        session_fail(session);
     session->catch_up = NULL;
     if (begun && !session->fenced && !committer_close(committer))
         session_fail(session);

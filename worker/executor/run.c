@@ -17,10 +17,8 @@ static bool process(Session *session, Instance *batchlet)
         !uplink_on_stop(session->uplink, stop_batchlet, batchlet) || instance_invoke(batchlet, BATCH_PROCESS, &result);
     if (!uplink_on_stop(session->uplink, NULL, NULL))
         session->report->state = REPORT__STATE__STOPPED;
-    if (!done) {
-        g_autoptr(Fault) fault = raised_take();
-        return session_is_interrupted(session, fault) || raise_fault(g_steal_pointer(&fault));
-    }
+    if (!done)
+        return session_give_way(session);
     return batch_get(batchlet, BATCH_STEP_EXIT_STATUS, &set) &&
            (set.type != BATCH_NULL || batch_set(batchlet, BATCH_STEP_EXIT_STATUS, &result));
 }

@@ -10,6 +10,23 @@ JslScope *session_share_scope(const Session *session, const Share *share)
                                      share->n_properties);
 }
 
+Fault *session_take_interruption(const Session *session)
+{
+    Fault *fault = raised_take();
+    if (session_is_interrupted(session, fault))
+        return fault;
+    raise_fault(fault);
+    return NULL;
+}
+
+bool session_give_way(Session *session)
+{
+    g_autoptr(Fault) interruption = session_take_interruption(session);
+    if (interruption)
+        session->report->state = REPORT__STATE__STOPPED;
+    return interruption != NULL;
+}
+
 void session_fail(Session *session)
 {
     message_replace((void **)&session->last_error, raised_take());

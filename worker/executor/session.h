@@ -53,6 +53,12 @@ static inline bool session_is_interrupted(const Session *session, const Fault *f
     return g_str_equal(fault->error_class, BATCH_INTERRUPTED) && uplink_stopping(session->uplink);
 }
 
+/* Takes the error in flight if it is such a one. Any other stays, and gives NULL. */
+Fault *session_take_interruption(const Session *session);
+
+/* Ends the task as stopped, if that takes the error. Returns whether it did. */
+bool session_give_way(Session *session);
+
 /* The step's scope as one of its partitions sees it. */
 JslScope *session_share_scope(const Session *session, const Share *share);
 

@@ -34,16 +34,6 @@ static Plan *plan_of(Session *session, const BatchSplit *split)
     return plan;
 }
 
-/* Dividing a large input takes long, and its reader may give up. */
-static bool give_way_to_stop(Session *session)
-{
-    g_autoptr(Fault) fault = raised_take();
-    if (!session_is_interrupted(session, fault))
-        return raise_fault(g_steal_pointer(&fault));
-    session->report->state = REPORT__STATE__STOPPED;
-    return true;
-}
-
 bool task_split(Session *session)
 {
     const JslElement *step = session->element;
@@ -63,7 +53,7 @@ bool task_split(Session *session)
     if (!plan_check_size(split.wanted, &error) || !recall_shares(session, &split, &error))
         return raise_error(error);
     if (!reader->artifact.reader->split(reader->self, reader, &split))
-        return give_way_to_stop(session);
+        return session_give_way(session); /* dividing a large input takes long */
     session->report->plan = plan_of(session, &split);
     return true;
 }
