@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from jobxml import ref, step
+from jobxml import element, ref, step
 
 LONG_AGO = 1_000_000_000
 
@@ -122,6 +122,26 @@ def test_move_a_file_and_again(yard, to, name):
     fill(yard.dir, {"a.csv": "1", "d": None})
     act(yard, "move", source="a.csv", to=to, times=2)
     assert (contents(yard.dir / "d"), yard.exists("a.csv")) == ({name: "1"}, False)
+
+
+def test_move_does_not_take_an_earlier_runs_file_for_its_own(yard):
+    fill(yard.dir, {"d/a.csv": "old"})
+    assert "not moved there by this run" in refusal(yard, "move", "day=1", source="a.csv", to="d/a.csv")
+    fill(yard.dir, {"a.csv": "1"})
+    for _ in range(2):
+        act(yard, "move", "day=1", source="a.csv", to="d/a.csv")
+    assert "not moved there by this run" in refusal(yard, "move", "day=2", source="a.csv", to="d/a.csv")
+
+
+def test_a_move_is_done_for_its_own_instance_however_late(yard):
+    fill(yard.dir, {"a": Path("nowhere")})
+    yard.job(step(ref("batchlet", "moveBatchlet", **{"from": "a", "to": "d/b"}), element("fail", on="*"), id="s"))
+    failed = yard.run("--new", code=1)
+    (receipt,) = (yard.dir / "d").glob(".*")
+    receipt.write_text(f"{receipt.read_text().rpartition(' ')[0]} {LONG_AGO}")
+    again = yard.json("restart", failed["executionId"], "--rerun-step", "s", code=1)
+    assert again["steps"][0]["batchStatus"] == "COMPLETED"
+    assert "does not exist" in yard.run("--new", code=1)["steps"][0]["error"]["message"]
 
 
 def test_move_loses_nothing_unasked(yard):

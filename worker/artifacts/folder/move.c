@@ -11,6 +11,7 @@
 #include "worker/artifacts/folder/crossing.h"
 #include "worker/artifacts/folder/guard.h"
 #include "worker/artifacts/folder/pattern.h"
+#include "worker/artifacts/folder/receipt.h"
 #include "worker/artifacts/folder/tree.h"
 
 #define NOTE_FLAGS (G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE)
@@ -30,24 +31,21 @@ static char *key_of(const Move *move, const char *destination)
     return g_strconcat(from, "\n", to, NULL);
 }
 
-/* "report.csv" was hardly a folder that is now called "archive". */
-static bool could_have_become(const char *from, const char *folder)
-{
-    g_autofree char *name = g_path_get_basename(from);
-    const char *dot = strrchr(name, '.');
-    return !dot || dot == name || !g_ascii_isalpha(dot[1]) || g_str_has_suffix(folder, dot);
-}
-
 static bool accept_as_done(const Move *move, GError **error)
 {
-    const char *found = disk_has(move->inside) ? move->inside : NULL;
-    if (!found && disk_has(move->to) && !g_str_has_suffix(move->to, "/") &&
-        (!g_file_test(move->to, G_FILE_TEST_IS_DIR) || could_have_become(move->from, move->to)))
-        found = move->to;
-    if (!found)
-        return fail(error, "batch.io", "cannot move \"%s\": it does not exist", move->from);
-    batch_log(move->ctx, "\"%s\" is gone and \"%s\" is there, so it counts as moved", move->from, found);
-    return true;
+    const char *const targets[] = {move->inside, move->to};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        if (receipt_is_valid(move->ctx, move->from, targets[i])) {
+            receipt_attach(targets[i]);
+            batch_log(move->ctx, "\"%s\" has already been moved to \"%s\"", move->from, targets[i]);
+            return true;
+        }
+    }
+    bool has_namesake = disk_has(move->inside) || g_file_test(move->to, G_FILE_TEST_IS_REGULAR);
+    return fail(error, "batch.io", "cannot move \"%s\": it does not exist%s", move->from,
+                has_namesake ? "\nhint: What has its new name was not moved there by this run. If it will do, restart "
+                               "with --skip-step."
+                             : "");
 }
 
 static bool have_same_bytes(const char *one, const char *other)
@@ -75,11 +73,15 @@ static bool check_destination(const Move *move, const char *destination, GError 
                 move->from, destination);
 }
 
+static bool prepare_destination(const Move *move, const char *destination, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(destination);
+    return check_destination(move, destination, error) && disk_make_folder(folder, error);
+}
+
 static bool move_to(const Move *move, const char *destination, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(destination), *key = key_of(move, destination);
-    if (!check_destination(move, destination, error) || !disk_make_folder(folder, error))
-        return false;
     if (rename(move->from, destination) == 0 && disk_sync_folder(folder))
         return true;
     if (errno != EXDEV)
@@ -95,6 +97,18 @@ static bool finish_earlier(const Move *move, const char *destination, GError **e
     return !crossing_is_pending(move->from, key) || crossing_finish(move->from, destination, key, error);
 }
 
+static bool move_with_receipt(const Move *move, const char *destination, GError **error)
+{
+    if (!prepare_destination(move, destination, error) || !receipt_write(move->ctx, move->from, destination, error))
+        return false;
+    bool moved = move_to(move, destination, error);
+    if (moved)
+        receipt_attach(destination);
+    else if (disk_has(move->from))
+        receipt_withdraw(destination);
+    return moved;
+}
+
 static bool perform(const Move *move, GError **error)
 {
     g_autofree char *launched = g_get_current_dir();
@@ -104,7 +118,7 @@ static bool perform(const Move *move, GError **error)
     if (!disk_has(move->from))
         return errno == ENOENT ? accept_as_done(move, error) : fail_errno(error, "cannot move \"%s\"", move->from);
     bool into = g_str_has_suffix(move->to, "/") || g_file_test(move->to, G_FILE_TEST_IS_DIR);
-    return move_to(move, into ? move->inside : move->to, error);
+    return move_with_receipt(move, into ? move->inside : move->to, error);
 }
 
 /* In this `glob`, `from` is the pattern. */
@@ -114,7 +128,7 @@ static bool move_match(const Move *glob, const char *match, GError **error)
     g_autofree char *launched = g_get_current_dir();
     Move move = {glob->ctx, match, glob->to, inside, glob->note};
     return guard_check(match, launched, "move", error) && finish_earlier(&move, inside, error) &&
-           (!disk_has(match) || move_to(&move, inside, error));
+           (!disk_has(match) || (prepare_destination(&move, inside, error) && move_to(&move, inside, error)));
 }
 
 static bool is_within(const char *path, const char *folder)
