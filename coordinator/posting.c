@@ -2,7 +2,7 @@
 
 #include "common/limits.h"
 
-enum { PERMITS_AHEAD = 6 };
+enum { PERMITS_AHEAD = 20 };
 
 /* A batchlet has no files or tables to have checked, so all that asking would show is that its worker is alive. If that
  * has only just spoken, it gets a permit instead, which runs out before it could be given up. */

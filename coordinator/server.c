@@ -34,7 +34,7 @@ typedef struct {
     Core *core;      /* NULL unless we lead */
     GArray *early;   /* arrivals that wait a moment for us to lead */
     char *situation; /* why we do not, as last logged */
-    Millis renewed_at, next_bid, next_tick, last_busy, waiting_since;
+    Millis saved_at, renewed_at, next_bid, next_tick, last_busy, waiting_since;
     bool reaches_redis, lacks_replica, done;
     GError *fatal;
 } Server;
@@ -171,9 +171,11 @@ static void encode(void *encoder, const void *record)
 static void flush(Server *server)
 {
     Core *core = server->core;
+    /* While tasks keep going out that need no save, one sync in a millisecond is enough. */
+    bool may_gather = core_urgent_letters(core)->len && clock_monotonic() == server->saved_at;
     send_letters(server, core_urgent_letters(core));
     bool renewal_due = clock_monotonic() - server->renewed_at >= server->options->lease / 4;
-    if (server->errand_out || (!renewal_due && !core_has_effects(core)))
+    if (server->errand_out || may_gather || (!renewal_due && !core_has_effects(core)))
         return;
     bool needs_redis = renewal_due || core_has_changes(core);
     g_autoptr(Errand) errand = errand_new(ERRAND_SAVE);
@@ -181,6 +183,7 @@ static void flush(Server *server)
     errand->effects = core_take_effects(core, encode, &encoder);
     errand->renews = renewal_due || errand->commands->len;
     server->errand_out = needs_redis;
+    server->saved_at = errand->sent_at;
     if (needs_redis)
         repository_send(server->repository, g_steal_pointer(&errand));
     else
@@ -234,6 +237,14 @@ static void report_health(Server *server)
         health_report(&server->health, server->reaches_redis, status, clock_monotonic());
 }
 
+static Millis longest_wait(const Server *server)
+{
+    if (server->core && !server->errand_out && core_has_effects(server->core))
+        return 1;
+    Millis wake_at = server->core ? server->next_tick : server->errand_out ? INT64_MAX : server->next_bid;
+    return CLAMP(wake_at - clock_monotonic(), 0, LONGEST_TICK);
+}
+
 static void turn(Server *server)
 {
     zsock_t *authenticator = server->gate.authenticator;
@@ -243,8 +254,7 @@ static void turn(Server *server)
         {NULL, server->signals, ZMQ_POLLIN, 0},
         {authenticator ? zsock_resolve(authenticator) : NULL, -1, ZMQ_POLLIN, 0},
     };
-    Millis wake_at = server->core ? server->next_tick : server->errand_out ? INT64_MAX : server->next_bid;
-    zmq_poll(items, G_N_ELEMENTS(items), CLAMP(wake_at - clock_monotonic(), 0, LONGEST_TICK));
+    zmq_poll(items, G_N_ELEMENTS(items), longest_wait(server));
     if (items[1].revents)
         finish_errand(server);
     if (items[0].revents)
