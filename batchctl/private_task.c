@@ -31,7 +31,10 @@ static void send_task(Channel *channel, Task task, const Launch *launch, const B
     task.bundle_hash = hash;
     task.directory = launch->origin->directory;
     task.inputs = launch->inputs;
-    task.environment = launch->environment;
+    g_auto(Arena) arena = {0};
+    task.has_environment = launch->environment != NULL;
+    if (task.has_environment)
+        task.environment = message_pack_in(&arena, launch->environment);
     task.scopes = &scopes;
 
     Bundle outline = *bundle;

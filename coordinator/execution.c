@@ -68,6 +68,7 @@ void execution_free(Execution *execution)
     g_clear_pointer(&execution->job, jsl_job_free);
     g_free(execution->bundle.data);
     g_strfreev(execution->environment);
+    g_free(execution->packed_environment.data);
     message_free(execution->inputs);
     message_free(execution->instance);
     message_free(execution->launch);
@@ -190,6 +191,8 @@ void execution_use_environment(Execution *execution)
         execution->environment = g_strdupv(execution->core->options.environment);
         return;
     }
+    Binary *packed = &execution->packed_environment;
+    packed->data = g_bytes_unref_to_data(message_pack(environment), &packed->len);
     execution->environment = g_new0(char *, environment->n_variables + 1);
     for (size_t i = 0; i < environment->n_variables; i++)
         execution->environment[i] = g_strndup((char *)environment->variables[i].data, environment->variables[i].len);
@@ -202,7 +205,8 @@ void execution_describe(const Execution *execution, Task *task)
     task->bundle_hash = execution->launch->bundle_hash;
     task->directory = execution->launch->origin->directory;
     task->inputs = execution->inputs;
-    task->environment = launch_environment(execution);
+    task->environment = execution->packed_environment;
+    task->has_environment = task->environment.len > 0;
     task->job_status = execution->record->info->batch_status;
 }
 

@@ -60,6 +60,7 @@ struct Execution {
     ExecutionRecord *record;
     Inputs *inputs;
     char **environment;
+    Binary packed_environment; /* of a local launch */
     Binary bundle;
     JslJob *job;
     int64_t concurrency;

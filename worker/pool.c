@@ -85,7 +85,7 @@ Executor *pool_start_task(Pool *pool, Task *task, CachedBundle *bundle, bool pau
     message.paused = paused;
     Executor *executor = find_idle(pool, task->execution_id, bundle, resident);
     if (executor) {
-        sent.environment = NULL;
+        sent.has_environment = false;
     } else {
         executor = find_idle(pool, 0, NULL, false);
         if (!executor && !(executor = spawn(pool, error)))

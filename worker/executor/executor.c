@@ -21,8 +21,11 @@ static bool (*const performers[])(Session *) = {
     [TASK__KIND__DISCARD] = task_discard, [TASK__KIND__TRY] = task_try,
 };
 
-static void adopt_environment(const Environment *environment)
+static void adopt_environment(Binary packed)
 {
+    g_autoptr(Environment) environment = message_unpack(&environment__descriptor, packed.data, packed.len);
+    if (!environment)
+        return;
     clearenv();
     for (size_t i = 0; i < environment->n_variables; i++) {
         g_autofree char *variable = g_strndup((char *)environment->variables[i].data, environment->variables[i].len);
@@ -40,7 +43,7 @@ static bool meet_execution(Session *session, ToExecutor *message)
     if (message->bundle) {
         session->bundle = g_steal_pointer(&message->bundle);
         session->files = g_strdup(message->files);
-        if (message->task->environment)
+        if (message->task->has_environment)
             adopt_environment(message->task->environment);
         setenv("BATCH_JOB_DIR", session->files, true);
     }
