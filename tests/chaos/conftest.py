@@ -4,7 +4,6 @@ import pytest
 from faults import Faults
 from gates import Gate
 from ledger import Ledger
-from servers import Postgres
 from yard import Yard
 
 
@@ -21,12 +20,6 @@ def yard(tmp_path):
 @pytest.fixture
 def gate(yard):
     return Gate(yard, "gate")
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ from uuid import uuid4
 
 import pytest
 from database import Database
-from servers import Postgres
 from yard import Yard
 
 pytest.register_assert_rewrite("compatibility")
@@ -37,12 +36,6 @@ def quick_yard(sharing_yard):
     """The same, with a job id that no other test has, so that its instances are its own."""
     sharing_yard.job_id = f"j{uuid4().hex}"
     return sharing_yard
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
