@@ -18,8 +18,9 @@ import pytest
 from jobxml import chunk, element, job, listeners, properties, ref, step
 from origin import Origin, answer
 from servers import free_port
+from transcript import bash, exchanges, run_block
 from web import DESCRIPTION, operation_of
-from yard import BIN, PATIENCE, ROOT
+from yard import BIN, ROOT
 
 MANUAL = pages.matching("README.md", "docs/*.md", "deploy/**/README.md", "examples/**/README.md")
 FOLDERS = ["batchctl", "common", "coordinator", "jsl", "proto", "tests", "worker"]
@@ -283,14 +284,9 @@ def check_commands(script):
             assert re.search(rf"^{target[1]}:", (ROOT / "Makefile").read_text(), re.M), words
 
 
-def exchanges(block):
-    """The commands of a session, each with the output that is shown."""
-    return re.findall(r"^\$ (.*\n)((?:(?!\$ ).*\n)*)", block.text, re.M)
-
-
 @each_block("sh", "console")
 def test_the_commands_of_a_block_exist(block):
-    script = block.text if block.language == "sh" else "".join(command for command, _ in exchanges(block))
+    script = "".join(command for command, _ in exchanges(block.language, block.text))
     subprocess.run(["bash", "-n"], input=script, text=True, check=True)
     check_commands(script)
 
@@ -333,23 +329,6 @@ NOT_RUN = {
     "make demo": "it would run these tests",
     "pause=10": "it waits for Ctrl-C; test_examples.py stops that job",
 }
-EXIT_CODES = {"input=short.dat": 1, "month=2024-03": 3}
-
-
-def bash(yard, script):
-    """Stops at the first command that fails, and ends what the script has left running."""
-    environment = {name: value for name, value in yard.env.items() if not name.startswith(("MAKE", "MFLAGS", "PG"))}
-    environment |= {"PATH": f"{BIN}:{yard.env['PATH']}", "PKG_CONFIG_PATH": str(BIN.parent)}
-    environment["no_proxy"] = "127.0.0.1"
-    return subprocess.run(
-        ["bash", "-ec", f"trap 'jobs -p | xargs -r kill; wait' EXIT\n{script}"],
-        cwd=yard.dir,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=2 * PATIENCE,
-    )
 
 
 def is_run(block):
@@ -382,8 +361,4 @@ def test_a_session_runs_as_shown(yard, request, page):
     session = [block for block in BLOCKS if block.page == page and is_run(block)]
     assert session
     for block in session:
-        steps = exchanges(block) if block.language == "console" else [(block.text, "")]
-        script = "".join(command if shown else f"{{ {command}}} >&2\n" for command, shown in steps)
-        done = bash(yard, localised(script, request))
-        code = next((code for word, code in EXIT_CODES.items() if word in block.text), 0)
-        assert (done.returncode, done.stdout) == (code, "".join(shown for _, shown in steps)), f"{block}: {done.stderr}"
+        run_block(yard, block.language, localised(block.text, request))
