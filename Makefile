@@ -16,7 +16,7 @@
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
 PREFIX ?= /usr/local
 # Merging the loads of neighbouring fields stalls where they were just stored one by one, as all over the chunk loop.
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2 -fno-tree-slp-vectorize) -g
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -fno-tree-slp-vectorize -g)
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
 PACKAGES := glib-2.0 libczmq libzmq libprotobuf-c libxml-2.0 hiredis libsodium luajit sqlite3 libxxhash yajl zlib libzstd libsystemd
@@ -31,7 +31,10 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE $(GLIB_FLAGS) -iquote . -iquote $(BUILD)/gen
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-prototypes $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+# The tests start thousands of processes, which have less to load, relocate and search for leaks if the sanitizers are
+# linked in, as clang does unasked. Libraries that are loaded later find them through -rdynamic.
+SANITIZER_LINKING := $(if $(SANITIZE),$(if $(findstring clang,$(CC)),,-static-libasan -static-libubsan -no-pie -rdynamic))
+LINK = $(CC) $(SANITIZERS) $(SANITIZER_LINKING) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c'))
@@ -52,7 +55,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/tests.installed
 
-.PHONY: all packages install uninstall deb demo test unit-tests coverage deploy-test chaos fuzz bench lint tidy format clean
+.PHONY: all packages install uninstall deb demo test test-programs unit-tests coverage deploy-test chaos fuzz bench lint tidy format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -156,6 +159,8 @@ $(VENV)/bench.installed: tests/bench/requirements.txt $(PYTHON_TOOLS)
 demo: all
 	@tools/demo.sh build/demo
 
+test-programs: all $(UNIT_TESTS) $(PYTHON_TOOLS)
+
 unit-tests: $(UNIT_RUNS)
 
 $(UNIT_RUNS): %.run: %
@@ -217,11 +222,15 @@ TIDIED := $(LINTED:%.c=$(BUILD)/tidy/%.ok)
 $(call objects,$(PLUGIN_SOURCES)): $(BUILD)/include/batchyard.h
 $(call objects,$(PLUGIN_SOURCES)) $(PLUGIN_SOURCES:%.c=$(BUILD)/tidy/%.ok): CPPFLAGS += -I$(BUILD)/include
 
+# The analyzer reaches a function's branches early, and spends the rest of its default of 225000 steps on recombining them.
+ANALYZER_STEPS := 75000
+
 # The object stands for the source and all the headers that it includes.
 $(BUILD)/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy | packages
 	@mkdir -p $(@D)
 	@echo "clang-tidy $*.c"
-	@clang-tidy --quiet $*.c -- $(LANGUAGE) $(CPPFLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $*.c -- $(LANGUAGE) $(CPPFLAGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 	@touch $@
 
 tidy: $(TIDIED)

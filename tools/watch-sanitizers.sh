@@ -7,9 +7,9 @@ set -eu
 reports=$(mktemp -d)
 trap 'rm -rf "$reports"' EXIT
 
-# Beside ASan, GCC's UBSan ignores log_path. So it aborts, and ASan reports the abort with its stack.
+# GCC's UBSan heeds log_path beside ASan only if both are linked in, as the Makefile has them.
 export ASAN_OPTIONS="log_path=$reports/report:log_exe_name=1:handle_abort=1:detect_stack_use_after_return=1"
-export UBSAN_OPTIONS="log_path=$reports/report:abort_on_error=1:print_stacktrace=1"
+export UBSAN_OPTIONS="log_path=$reports/report:print_stacktrace=1"
 # Older GLibs keep small blocks in pools, which hide them from ASan.
 export G_SLICE=always-malloc
 
