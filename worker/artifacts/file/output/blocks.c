@@ -9,11 +9,14 @@
 
 enum { MEMORY_SIZE = BLOCKS_IN_USE * OUTPUT_BLOCK_SIZE };
 
+/* Of the file that was closed last. Fresh memory has to be zeroed, which a small partition would notice. */
+static char *spare_memory;
+
 /* In a huge page a block is one piece of memory, which the disk takes in a single request. */
 static BlockFile block_file_open(int fd, bool may_be_large)
 {
     BlockFile file = {.open = true, .fd = fd};
-    char *memory = g_aligned_alloc(1, MEMORY_SIZE, MEMORY_SIZE);
+    char *memory = spare_memory ? g_steal_pointer(&spare_memory) : g_aligned_alloc(1, MEMORY_SIZE, MEMORY_SIZE);
     if (may_be_large)
         madvise(memory, MEMORY_SIZE, MADV_HUGEPAGE);
     for (size_t i = 0; i < BLOCKS_IN_USE; i++)
@@ -104,7 +107,8 @@ void block_file_close(BlockFile *file)
     for (size_t i = 0; i < BLOCKS_IN_USE; i++)
         if (file->blocks[i].busy)
             transfer_wait(&file->blocks[i]);
-    g_aligned_free(file->blocks[0].data);
+    g_aligned_free(spare_memory);
+    spare_memory = file->blocks[0].data;
     close(file->fd);
     *file = (BlockFile){0};
 }
