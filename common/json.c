@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/digits.h"
-#include "common/json_flat.h"
+#include "common/json_keys.h"
 #include "common/text.h"
 #include "common/value.h"
 #include "common/value_text.h"
@@ -92,7 +92,7 @@ static inline char *write_short_text(const char *data, size_t size, char *out)
 }
 
 /* Writes the values that most files consist of, within VALUE_ROOM. Returns the end, or NULL for any other value. */
-__attribute__((always_inline)) static inline char *write_short(const BatchValue *value, char *out)
+INLINE char *write_short(const BatchValue *value, char *out)
 {
     if (is_short_decimal(value))
         return digits_format_short((uint32_t)value->as.decimal.low, value->scale, out);
@@ -195,8 +195,7 @@ static bool append_container(GString *out, const BatchValue *container, int dept
 
 static bool append_value(GString *out, const BatchValue *value, int depth)
 {
-    const JsonKey *keys =
-        value->type == BATCH_RECORD && depth == COMPACT ? json_flat_keys(value->as.many.schema) : NULL;
+    const JsonKey *keys = value->type == BATCH_RECORD && depth == COMPACT ? json_keys_of(value->as.many.schema) : NULL;
     if (keys)
         return append_record(out, value, keys);
     if (value_is_container(value))

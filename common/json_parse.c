@@ -1,5 +1,4 @@
-/* JSON to values. YAJL finds the tokens, and what it lets through wrongly is refused here. A flat record like the last
- * one does not need it: see json_flat.h. */
+/* JSON to values. YAJL finds the tokens, and what it lets through wrongly is refused here. */
 #include <float.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
@@ -7,12 +6,10 @@
 #include "common/decimal.h"
 #include "common/error.h"
 #include "common/json.h"
-#include "common/json_flat.h"
 #include "common/key_schema.h"
 #include "common/limits.h"
 #include "common/text.h"
 #include "common/text_cursor.h"
-#include "common/value.h"
 #include "common/value_parse.h"
 
 enum { QUOTED_BYTES = 60 };
@@ -25,10 +22,6 @@ struct JsonParser {
     /* The members of all open containers, and where those of each begin. */
     BatchValue *stack, *top, *stack_end;
     size_t starts[MAX_VALUE_DEPTH], depth;
-
-    /* Of the last text, if that was a flat record. */
-    const BatchSchema *flat_schema;
-    const JsonKey *flat_keys;
 
     BatchBytes text;
     bool flushing, has_escapes;
@@ -149,23 +142,19 @@ static int on_start(void *self)
     return true;
 }
 
-static inline BatchValue *make_container(const JsonParser *parser, BatchType type, const BatchSchema *schema,
-                                         size_t count, BatchValue *container)
-{
-    const JsonOptions *options = &parser->options;
-    if (schema && parser->depth == 0 && options->make_record)
-        return options->make_record(options->owner, schema, container);
-    BatchValue *members = options->alloc(options->owner, count * sizeof *members);
-    *container = batch_value(type, 0, (uint32_t)count, (uintptr_t)members, (intptr_t)schema);
-    return members;
-}
-
 /* Replaces the innermost container's members with the container. With a schema, its keys are left out. */
 static inline int close_container(JsonParser *parser, BatchType type, const BatchSchema *schema)
 {
     BatchValue *first = parser->stack + parser->starts[--parser->depth];
     size_t count = schema ? schema->count : (size_t)(parser->top - first);
-    BatchValue container, *members = make_container(parser, type, schema, count, &container);
+    const JsonOptions *options = &parser->options;
+    BatchValue container, *members;
+    if (schema && parser->depth == 0 && options->make_record) {
+        members = options->make_record(options->owner, schema, &container);
+    } else {
+        members = options->alloc(options->owner, count * sizeof *members);
+        container = batch_value(type, 0, (uint32_t)count, (uintptr_t)members, (intptr_t)schema);
+    }
     for (size_t i = 0; i < count; i++)
         members[i] = first[schema ? 2 * i + 1 : i];
     parser->top = first;
@@ -308,54 +297,26 @@ static bool check_utf8(const JsonParser *parser)
            fail_at(parser, (size_t)(fault - parser->text.data), JSON_UNFIT, "the text is not UTF-8");
 }
 
-static bool read_any(JsonParser *parser, BatchValue *value)
-{
-    parser->top = parser->stack;
-    parser->flushing = parser->has_escapes = false;
-    if (!feed(parser, parser->text.data, parser->text.size) || (!is_complete(parser) && !flush(parser))) {
-        yajl_free(parser->yajl);
-        start_yajl(parser);
-        return false;
-    }
-    *value = *parser->stack;
-    return !parser->has_escapes || check_surrogates(parser);
-}
-
-static void expect_the_like(JsonParser *parser, const BatchValue *value)
-{
-    bool flat = value->type == BATCH_RECORD;
-    for (size_t i = 0; flat && i < value->length; i++)
-        flat = !value_is_container(&value->as.many.values[i]);
-    parser->flat_schema = flat ? value->as.many.schema : NULL;
-    parser->flat_keys = flat ? json_flat_keys(parser->flat_schema) : NULL;
-}
-
-static inline bool read_flat(JsonParser *parser, BatchValue *value)
-{
-    const BatchSchema *schema = parser->flat_schema;
-    return parser->flat_keys &&
-           json_flat_read(parser->text, parser->flat_keys, schema->count, parser->options.spells_numbers,
-                          make_container(parser, BATCH_RECORD, schema, schema->count, value));
-}
-
 bool json_parser_read(JsonParser *parser, BatchBytes text, BatchValue *value, GError **error)
 {
     while (text.size > 0 && g_ascii_isspace(text.data[text.size - 1]))
         text.size--;
     parser->text = text;
     parser->error = error;
-    parser->depth = 0;
     if (text.size == 0)
         return fail_at(parser, 0, JSON_CUT, "the text is empty");
+    parser->top = parser->stack;
+    parser->depth = 0;
+    parser->flushing = parser->has_escapes = false;
     if (!parser->options.known_utf8 && !check_utf8(parser))
         return false;
-    if (G_LIKELY(read_flat(parser, value)))
-        return true;
-    *value = (BatchValue){0};
-    if (!read_any(parser, value))
+    if (!feed(parser, text.data, text.size) || (!is_complete(parser) && !flush(parser))) {
+        yajl_free(parser->yajl);
+        start_yajl(parser);
         return false;
-    expect_the_like(parser, value);
-    return true;
+    }
+    *value = *parser->stack;
+    return !parser->has_escapes || check_surrogates(parser);
 }
 
 JsonParser *json_parser_new(const JsonOptions *options)

@@ -108,49 +108,6 @@ static void keys_that_are_data_end_up_in_maps(void)
     g_assert_true(value.type == BATCH_RECORD && value.as.many.schema == first.as.many.schema);
 }
 
-static char *outcome_of(JsonParser *parser, BatchBytes text)
-{
-    BatchValue value;
-    g_autoptr(GError) error = NULL;
-    GString *outcome = g_string_new(NULL);
-    if (!json_parser_read(parser, text, &value, &error))
-        return g_string_free(g_string_append(outcome, error->message), false);
-    json_append(outcome, &value, true);
-    for (size_t i = 0; value.type == BATCH_RECORD && i < value.length; i++)
-        g_string_append_printf(outcome, " %d", value.as.many.values[i].type);
-    return g_string_free(outcome, false);
-}
-
-/* A fresh parser leaves all to YAJL. The other has just read the whole record. */
-static void check_alike(const JsonOptions *options, const char *whole, const GString *changed)
-{
-    g_autoptr(JsonParser) fresh = json_parser_new(options), warm = json_parser_new(options);
-    g_free(outcome_of(warm, bytes(whole)));
-    g_autofree char *exact = g_memdup2(changed->str, changed->len);
-    g_autofree char *wanted = outcome_of(fresh, (BatchBytes){exact, changed->len});
-    g_autofree char *got = outcome_of(warm, (BatchBytes){exact, changed->len});
-    g_assert_cmpstr(got, ==, wanted);
-}
-
-static void a_flat_record_reads_as_any_other(void)
-{
-    static const char whole[] = "{\"n\":-10.50, \"é\": \"a text that is longer than one window\",\"\":0,\"t\":true,"
-                                "\"f\":false,\"long\":123456789012345678,\"z\":null}";
-    static const char strays[] = "\"\\{}[,: \t-+.01eEn\xff";
-    g_auto(Arena) arena = {0};
-    for (size_t at = 0; at < 2 * strlen(whole); at++) {
-        JsonOptions options = {.alloc = alloc, .owner = &arena, .spells_numbers = at % 2};
-        gssize place = (gssize)at / 2;
-        g_autoptr(GString) changed = g_string_new(NULL);
-        check_alike(&options, whole, g_string_erase(g_string_assign(changed, whole), place, 1));
-        check_alike(&options, whole, g_string_append_c(g_string_truncate(g_string_assign(changed, whole), place), '}'));
-        for (size_t i = 0; i < sizeof strays; i++) {
-            check_alike(&options, whole, g_string_insert_c(g_string_assign(changed, whole), place, strays[i]));
-            check_alike(&options, whole, g_string_erase(changed, place + 1, 1));
-        }
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -158,7 +115,6 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/json-parse/", cases[i].name, NULL);
         g_test_add_data_func(path, &cases[i], check);
     }
-    g_test_add_func("/json-parse/a-flat-record-reads-as-any-other", a_flat_record_reads_as_any_other);
     g_test_add_func("/json-parse/nesting-has-a-limit", nesting_has_a_limit);
     g_test_add_func("/json-parse/keys-that-are-data-end-up-in-maps", keys_that_are_data_end_up_in_maps);
     return g_test_run();
