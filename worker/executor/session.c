@@ -39,7 +39,11 @@ void session_fail(Session *session)
 bool session_confirm(Session *session, Ack **ack)
 {
     FAULT_POINT("attempt.asking");
+    /* A stopped step may still claim its row. With that state, the question would be taken for its last report. */
+    Report__State state = session->report->state;
+    session->report->state = REPORT__STATE__RUNNING;
     g_autoptr(Ack) answer = session->fenced ? NULL : uplink_ask(session->uplink, session->report);
+    session->report->state = state;
     if (!answer || answer->verdict == ACK__VERDICT__FENCED) {
         session->fenced = true;
         return batch_fail(NULL, "batch.lost", "this attempt no longer stands");
