@@ -27,7 +27,7 @@ const char *suggest(const char *typed, const char *const *choices)
     int most = strlen(typed) < 5 ? 1 : 2;
     for (int edits = 0; edits <= most; edits++)
         for (const char *const *choice = choices; *choice; choice++)
-            if (within(typed, *choice, edits))
+            if (ABS((ptrdiff_t)strlen(typed) - (ptrdiff_t)strlen(*choice)) <= edits && within(typed, *choice, edits))
                 return *choice;
     return NULL;
 }

@@ -69,12 +69,13 @@ static char *write_quoted(BatchBytes field, bool defused, char *out)
     *out++ = '"';
     *out = '\'';
     out += defused;
-    for (size_t i = 0; i < field.size; i++) {
-        char byte = field.data[i];
-        out[0] = byte;
-        out[1] = '"';
-        out += 1 + (byte == '"');
+    const char *at = field.data, *end = at + field.size;
+    for (const char *quote; at < end && (quote = memchr(at, '"', (size_t)(end - at))); at = quote + 1) {
+        out = mempcpy(out, at, (size_t)(quote + 1 - at));
+        *out++ = '"';
     }
+    if (at < end)
+        out = mempcpy(out, at, (size_t)(end - at));
     *out = '"';
     return out + 1;
 }

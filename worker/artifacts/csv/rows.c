@@ -262,11 +262,12 @@ BatchBytes csv_field_text(const CsvRows *rows, const CsvField *field)
 {
     if (!field->escaped)
         return (BatchBytes){field->data, field->size};
-    char *text = input_alloc(rows->input, field->size);
-    size_t size = 0;
-    for (size_t i = 0; i < field->size; i += 1 + (field->data[i] == rows->dialect.quote))
-        text[size++] = field->data[i];
-    return (BatchBytes){text, size};
+    char *text = input_alloc(rows->input, field->size), *out = text;
+    const char *at = field->data, *end = at + field->size;
+    for (const char *quote; at < end && (quote = memchr(at, rows->dialect.quote, (size_t)(end - at))); at = quote + 2)
+        out = mempcpy(out, at, (size_t)(quote + 1 - at));
+    out = mempcpy(out, at, (size_t)(MAX(end, at) - at));
+    return (BatchBytes){text, (size_t)(out - text)};
 }
 
 bool csv_row_is_blank(const CsvRow *row, bool despite_delimiters)

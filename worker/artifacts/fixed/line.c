@@ -89,6 +89,15 @@ static inline bool write_short_number(uint32_t number, unsigned scale, size_t wi
     return true;
 }
 
+static inline bool write_short_number_as_text(const BatchValue *value, size_t width, char *out)
+{
+    if (!is_short_int(value) && !is_short_decimal(value))
+        return false;
+    char *end = digits_format_short((uint32_t)value->as.integer, value->type == BATCH_INT ? 0 : value->scale, out);
+    memset(end, ' ', SHORT_WIDTH);
+    return end <= out + width;
+}
+
 /* Writes the values that most files consist of, as ASCII and within SHORT_ROOM. Returns false for any other. */
 static inline bool write_short(const Column *column, size_t width, const BatchValue *value, char *out)
 {
@@ -96,6 +105,8 @@ static inline bool write_short(const Column *column, size_t width, const BatchVa
         return false;
     if (value->type == BATCH_TEXT)
         return write_short_text(value, width, out);
+    if (column->type == BATCH_TEXT)
+        return write_short_number_as_text(value, width, out);
     if (column->type == BATCH_INT)
         return is_short_int(value) && write_short_number((uint32_t)value->as.integer, 0, width, out);
     bool plain = column->storage == STORED_PLAIN;
