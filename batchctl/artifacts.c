@@ -133,18 +133,61 @@ static char *markdown_of(const char *text)
     return g_string_free(escaped, false);
 }
 
-static void print_section(const CatalogEntry *entry)
+static char *markdown_row(const BatchProperty *row)
+{
+    g_autofree char *meaning = markdown_of(row->summary);
+    g_autofree char *fallback =
+        row->fallback ? g_strdup_printf("`%s`", row->fallback) : g_strdup(row->required ? "required" : "");
+    return g_strdup_printf("| `%s` | %s | %s | %s |\n", row->name, type_names[row->type], fallback, meaning);
+}
+
+static void append_link(GString *text, const char *name, const char *section)
+{
+    g_autofree char *anchor = g_ascii_strdown(section, -1);
+    g_string_append_printf(text, "[`%s`](#%s)", name, anchor);
+}
+
+/* `printed` maps each row that the page has so far to its artifact's name. Such a row is only referred to. */
+static void print_section(const CatalogEntry *entry, GHashTable *printed)
 {
     g_autofree char *summary = markdown_of(entry->summary);
-    terminal_print(stdout, PLAIN, "\n## %s\n\n%s\n", entry->name, summary);
-    if (entry->properties->name)
-        terminal_print(stdout, PLAIN, "\n| Property | Type | Default | Meaning |\n|---|---|---|---|\n");
+    g_autoptr(GString) shared = g_string_new(NULL), table = g_string_new(NULL);
     for (const BatchProperty *row = entry->properties; row->name; row++) {
-        g_autofree char *meaning = markdown_of(row->summary);
-        g_autofree char *fallback =
-            row->fallback ? g_strdup_printf("`%s`", row->fallback) : g_strdup(row->required ? "required" : "");
-        terminal_print(stdout, PLAIN, "| `%s` | %s | %s | %s |\n", row->name, type_names[row->type], fallback, meaning);
+        g_autofree char *line = markdown_row(row);
+        const char *owner = g_hash_table_lookup(printed, line);
+        if (!owner) {
+            g_string_append(table, line);
+            g_hash_table_insert(printed, g_steal_pointer(&line), (void *)entry->name);
+            continue;
+        }
+        append_link(g_string_append(shared, shared->len ? ", " : " As described above, it takes "), row->name, owner);
+        g_string_append(shared, row->required ? " (required)" : "");
     }
+    terminal_print(stdout, PLAIN, "\n## %s\n\n%s%s%s\n", entry->name, summary, shared->str, shared->len ? "." : "");
+    if (table->len)
+        terminal_print(stdout, PLAIN, "\n| Property | Type | Default | Meaning |\n|---|---|---|---|\n%s", table->str);
+}
+
+static void print_sections(const GPtrArray *entries)
+{
+    g_autoptr(GHashTable) printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const CatalogEntry, entry, entries)
+        print_section(entry, printed);
+}
+
+static void print_index(const GPtrArray *entries)
+{
+    g_autoptr(GString) index = g_string_new("| Role | Refs |\n|---|---");
+    const char *role = "";
+    FOR_EACH (const CatalogEntry, entry, entries) {
+        if (g_str_equal(role, entry->element))
+            g_string_append(index, ", ");
+        else
+            g_string_append_printf(index, "%s|\n| %s | ", *role ? " " : "", entry->element);
+        role = entry->element;
+        append_link(index, entry->name, entry->name);
+    }
+    terminal_print(stdout, PLAIN, "%s |\n", index->str);
 }
 
 static void print_page(const GPtrArray *entries)
@@ -156,15 +199,9 @@ static void print_page(const GPtrArray *entries)
         "A job names one in `ref`. An unknown or missing property is refused before anything runs, and an "
         "empty one counts as\nabsent. `batchctl artifacts REF` shows the same in a terminal.\n\n"
         "A `bool` is `true` or `false`, and a `count` is a whole number from 0. A `path` is refused if an "
-        "expression with no\ndefault came out empty in it. A name that ends in `.*` stands for all that begin so.\n\n"
-        "| Ref | Role | Does |\n|---|---|---|\n");
-    FOR_EACH (const CatalogEntry, entry, entries) {
-        g_autofree char *anchor = g_ascii_strdown(entry->name, -1);
-        g_autofree char *summary = markdown_of(entry->summary);
-        terminal_print(stdout, PLAIN, "| [`%s`](#%s) | %s | %s |\n", entry->name, anchor, entry->element, summary);
-    }
-    FOR_EACH (const CatalogEntry, entry, entries)
-        print_section(entry);
+        "expression with no\ndefault came out empty in it. A name that ends in `.*` stands for all that begin so.\n\n");
+    print_index(entries);
+    print_sections(entries);
 }
 
 /* 'These have it in their names: a, b. ', or "". */
@@ -222,9 +259,11 @@ bool command_artifacts(Invocation *invocation, GError **error)
     if (invocation->options.json)
         return print_as_json(invocation->arena, ref, error);
     g_autoptr(GPtrArray) entries = entries_named(ref, error);
-    if (entries && ref)
-        (invocation->options.markdown ? print_section : print_entry)(entries->pdata[0]);
+    if (entries && invocation->options.markdown)
+        (ref ? print_sections : print_page)(entries);
+    else if (entries && ref)
+        print_entry(entries->pdata[0]);
     else if (entries)
-        (invocation->options.markdown ? print_page : print_list)(entries);
+        print_list(entries);
     return entries != NULL;
 }

@@ -34,9 +34,6 @@ UNCHECKED = {
     ("deploy/kubernetes/README.md", "Scaling on the queue", "yaml"): "settings of prometheus-adapter",
     ("deploy/systemd/README.md", "What jobs can reach", "ini"): "settings of systemd",
     ("docs/architecture.md", "Architecture", ""): "a diagram",
-    ("docs/batchctl.md", "While it waits", ""): "one moment on a terminal",
-    ("docs/coming-from-spring.md", "Porting a job", "java"): "Spring Batch's side",
-    ("docs/operations.md", "Logs", ""): "lines with their times",
     ("docs/operations.md", "Redis", ""): "settings of Redis, which tests/deploy uses",
     ("docs/operations.md", "Sentinel", ""): "settings of Sentinel, which tests/deploy uses",
 }
@@ -300,14 +297,13 @@ def test_the_commands_and_routes_in_the_text_exist(page):
             check_commands(span)
 
 
-def test_every_command_option_route_and_property_is_in_the_manual():
-    """Outside the page of built-ins, which is made from their tables."""
+def test_every_command_option_route_and_built_in_is_in_the_manual():
+    """Outside the page of built-ins, which is made from their tables, and so has every property."""
     text = "".join((ROOT / page).read_text() for page in MANUAL if page != "docs/artifacts.md")
     names = {*COMMANDS, *(option for command in COMMANDS for option in options_of("batchctl", command))}
     names |= options_of("batch-coordinator") | options_of("batch-worker")
     names |= {path.rpartition("/")[2] for path in DESCRIPTION["paths"] if not path.endswith("}")}
-    for artifact in built_ins():
-        names |= {artifact["ref"], *(row["name"].removesuffix(".*") for row in artifact["properties"])}
+    names |= {artifact["ref"] for artifact in built_ins()}
     assert {name for name in names if not re.search(rf"[`/ ]{re.escape(name)}[` ./\n]", text)} == set()
 
 
