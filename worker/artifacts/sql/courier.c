@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/fault_point.h"
 #include "common/value.h"
 
 /* The memory that waiting chunks may take before the next has to wait too. With less, PostgreSQL spends a quarter of
@@ -140,7 +141,9 @@ static void *carry(void *self)
         g_cond_signal(&courier->changed);
         g_mutex_unlock(&courier->lock);
 
+        FAULT_POINT("courier.before");
         size_t delivered = deliver(courier, load);
+        FAULT_POINT("courier.after");
 
         g_mutex_lock(&courier->lock);
         courier->passed = delivered;
