@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <unistd.h>
 
@@ -25,6 +26,8 @@ static void copy_slice(void *self, void *unused)
 {
     SqliteLog *log = self;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->copying);
+    /* It wakes after each of its syncs, and must not then push the writer off its core. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     /* A connection finds the log only once it has read something. */
     if (!log->handle && sqlite3_open_v2(log->path, &log->handle, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
         sqlite3_exec(log->handle, "PRAGMA synchronous = NORMAL; PRAGMA schema_version", NULL, NULL, NULL);
