@@ -13,8 +13,8 @@ static bool is_full(const LogRecord *log)
 /* Adds the text's lines to the log's counts. The one that fills the log says so instead, and ends the text. */
 static void count_lines(LogRecord *log, char **text, char separator)
 {
-    for (const char *line = *text, *end = NULL; !end || *end; line = end + 1) {
-        end = strchrnul(line, separator);
+    for (const char *line = *text; line;) {
+        const char *end = strchrnul(line, separator);
         log->end++;
         log->size += (size_t)(end - line);
         if (is_full(log)) {
@@ -23,6 +23,7 @@ static void count_lines(LogRecord *log, char **text, char separator)
                                     (int)(line - whole), whole, log->end >= MAX_LOG_LINES ? "lines" : "size");
             return;
         }
+        line = *end ? end + 1 : NULL;
     }
 }
 

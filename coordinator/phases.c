@@ -1,6 +1,7 @@
 #include "coordinator/phases.h"
 
 #include "common/collections.h"
+#include "coordinator/recomputation.h"
 #include "coordinator/step.h"
 
 /* Users' job-scoped artifacts are called once for a partitioned step, and not at all after a forced stop. */
@@ -12,6 +13,12 @@ static bool makes_calls(const Step *step)
 static bool has_listeners(const Step *step)
 {
     return makes_calls(step) && step->element->listeners->len;
+}
+
+/* No file is published with totals that the listeners have not had the chance to refuse. */
+static bool has_result_to_review(const Step *step)
+{
+    return has_listeners(step) || (step_is_well(step) && recomputation_changed_result(step));
 }
 
 static bool has_reducer(const Step *step)
@@ -91,7 +98,7 @@ const PhaseRow phases[] = {
     [PHASE(BEFORE_COMPLETION)] = {reducer_may_complete, TASK__KIND__CALL, "beforePartitionedStepCompletion"},
     [PHASE(ROLLBACK)] = {reducer_must_roll_back, TASK__KIND__CALL, "rollbackPartitionedStep"},
     [PHASE(AFTER_COMPLETION)] = {has_reducer, TASK__KIND__CALL, "afterPartitionedStepCompletion"},
-    [PHASE(AFTER_STEP)] = {has_listeners, TASK__KIND__CALL, "afterStep"},
+    [PHASE(AFTER_STEP)] = {has_result_to_review, TASK__KIND__CALL, "afterStep"},
     [PHASE(PUBLISH)] = {has_files_to_publish, TASK__KIND__PUBLISH, NULL},
     [PHASE(UNPUBLISH)] = {publisher_may_wake, TASK__KIND__SEAL, NULL},
     [PHASE(DISCARD)] = {has_files_to_publish, TASK__KIND__DISCARD, NULL},

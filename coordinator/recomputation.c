@@ -13,17 +13,15 @@ enum { MOST_RECOMPUTATIONS = 2 };
 static char *describe_result(const Step *step)
 {
     g_auto(Arena) arena = {0};
-    GString *result = g_string_new("totals ");
+    GString *result = g_string_new(NULL);
     Binary packed = {0};
     BatchValue totals = {0};
-    if (partitions_add_up(step, &arena, &packed) && value_unpack(&arena, packed, &totals, NULL) && totals.length)
+    if (partitions_add_up(step, &arena, &packed) && value_unpack(&arena, packed, &totals, NULL))
         value_append_text(result, &totals);
-    else
-        g_string_assign(result, "no totals");
     const Metrics *metrics = step->record->info->metrics;
     if (!step->earlier || step->earlier->record->generation != step->record->generation)
-        g_string_append_printf(result, ", " ID " read, " ID " written and " ID " filtered", metrics->read_count,
-                               metrics->write_count, metrics->filter_count);
+        g_string_append_printf(result, " " ID " " ID " " ID, metrics->read_count, metrics->write_count,
+                               metrics->filter_count);
     return g_string_free(result, false);
 }
 
@@ -38,10 +36,11 @@ bool recomputation_start(Step *step, const Report *report)
             return false;
     execution_log(step->execution, step, "computing %zu partitions again, because %s", report->n_damaged,
                   report->error->message);
-    /* A whole step calls its listeners again as it runs. These calls have been made, and are not repeated. */
-    const JslPartition *partitioned = step->element->partition;
-    if (partitioned && (step->element->listeners->len || partitioned->reducer) && !record->reviewed)
+    /* A whole step calls its listeners again as it runs. */
+    if (step->element->partition && step->element->listeners->len) {
+        g_free(record->reviewed);
         record->reviewed = describe_result(step);
+    }
     for (size_t i = 0; i < report->n_damaged; i++)
         partition_reset(step->partitions->pdata[report->damaged[i]]);
     record->recomputations++;
@@ -50,16 +49,8 @@ bool recomputation_start(Step *step, const Report *report)
     return true;
 }
 
-void recomputation_check(Step *step)
+bool recomputation_changed_result(const Step *step)
 {
-    const StepRecord *record = step->record;
-    g_autofree char *result = record->reviewed && step_is_well(step) ? describe_result(step) : NULL;
-    if (!result || g_str_equal(result, record->reviewed))
-        return;
-    g_autoptr(Fault) fault = fault_new(
-        "batch.damaged",
-        "damaged partitions were computed again, and came out differently: the step's listeners saw %s, and now it has "
-        "%s\nhint: Its input or its scripts have changed. Nothing is published. Restart with --rerun-step %s.",
-        record->reviewed, result, record->info->step_name);
-    step_fail(step, fault);
+    g_autofree char *result = step->record->reviewed ? describe_result(step) : NULL;
+    return g_strcmp0(result, step->record->reviewed) != 0;
 }

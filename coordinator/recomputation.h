@@ -5,5 +5,5 @@
 /* After a publisher's failure. Returns false if this cannot mend it. */
 bool recomputation_start(Step *step, const Report *report);
 
-/* Once the partitions have ended. Fails the step if they now give something else than its listeners have let pass. */
-void recomputation_check(Step *step);
+/* Whether the partitions now add up to other totals or counts than the step's listeners have seen. */
+bool recomputation_changed_result(const Step *step);

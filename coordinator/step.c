@@ -7,7 +7,6 @@
 #include "coordinator/partition.h"
 #include "coordinator/phases.h"
 #include "coordinator/planning.h"
-#include "coordinator/recomputation.h"
 #include "coordinator/step_task.h"
 #include "coordinator/walk.h"
 
@@ -55,7 +54,6 @@ static bool run_partitions(Step *step)
         g_autoptr(Fault) fault = fault_new("batch.data.value", "a total of the partitions has more than 38 digits");
         step_fail(step, fault);
     }
-    recomputation_check(step);
     return false;
 }
 

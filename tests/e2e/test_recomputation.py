@@ -1,10 +1,10 @@
 """A partition that is computed again after the step's listeners have let its result pass."""
 
-import pytest
 from jobxml import chunk, element, listeners, lua, processor, ref, step
 
 SPOIL_ONCE = """function afterStep()
                   print('checked ' .. step.metrics.writeCount)
+                  assert(step.totals.n == 6, 'wrong total')
                   if os.remove('armed') then os.execute('rm .out.csv.*; ' .. properties.change) end
                 end"""
 
@@ -32,10 +32,13 @@ def test_the_same_result_is_published_with_no_second_call(yard):
     assert yard.read("out.csv") == yard.read("in.csv")
 
 
-@pytest.mark.parametrize(("change", "after"), [("touch drop", "n\n1\n3\n"), ("sed -i s/3/4/ in.csv", "n\n1\n2\n4\n")])
-def test_another_result_is_not_published_unchecked(yard, change, after):
-    describe(yard, change)
-    assert "came out differently" in yard.run(code=1)["error"]["message"]
+def test_other_counts_are_shown_to_the_listeners_before_they_are_published(yard):
+    describe(yard, "touch drop")
+    assert yard.log(yard.run())[::2] == ["checked 3", "checked 2"]
+    assert yard.read("out.csv") == "n\n1\n3\n"
+
+
+def test_a_listener_can_refuse_other_totals(yard):
+    describe(yard, "sed -i s/3/4/ in.csv")
+    assert "wrong total" in yard.run(code=1)["error"]["message"]
     assert yard.read("out.csv") == "old\n"
-    yard.ctl("restart", 1, "--rerun-step", "s")
-    assert yard.read("out.csv") == after
