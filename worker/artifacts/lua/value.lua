@@ -61,7 +61,7 @@ local function decode_plain_record(slot, lent)
 end
 
 local function decode_kept_row(slot)
-  local fields = {}
+  local fields = new_table(slot.length, 0)
   for offset = 0, slot.length - 1 do
     local member = slot.values + offset
     if member.type < LIST then fields[offset] = read(member, PRINTABLE) else fields[offset] = decode(member) end
