@@ -21,7 +21,7 @@ def test_progress_is_drawn_in_place_and_gives_way_to_the_summary(yard):
         r"first +█{20} +100% +\S+ +COMPLETED",
         f"給与{FIGURES}0/3 partitions",
         f"  #0{FIGURES}local",
-        f"  #1{FIGURES}local",
+        f"  #2{FIGURES}local",
     ]
     yard.env["BATCH_SLOTS"] = "2"
     with shell(yard) as terminal:
