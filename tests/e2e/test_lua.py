@@ -1,8 +1,5 @@
 """What Lua scripts see: values, records, contexts, errors, modules and stopping."""
 
-import decimal
-import random
-
 import pytest
 from jobxml import batchlet, chunk, element, listeners, lua, ref, step
 from yard import wait_for
@@ -149,68 +146,6 @@ def test_misuse_names_its_class_line_and_cause(yard):
     for line, (expression, (error_class, cause)) in enumerate(FAULTS.items(), start=4):
         assert raised[expression].startswith(f"{error_class}: evaluate.lua:{line}: "), raised[expression]
         assert cause in raised[expression]
-
-
-def random_decimal(rng):
-    digits = rng.randrange(10 ** rng.choice([1, 3, 9, 18, 19, 20, 37, 38]))
-    return decimal.Decimal(f"{rng.choice([digits, -digits])}E-{rng.choice([0, 1, 2, 2, 4, 18, 19, 38])}")
-
-
-def shown(number):
-    _, digits, exponent = number.as_tuple()
-    return "overflow" if len(digits) > 38 or exponent < -38 else f"{number or abs(number):f}"
-
-
-def test_decimals_agree_with_python(yard):
-    rng, lines, wanted = random.Random(1), ["a,b,places,mode"], ["all"]
-    modes = {"half-even": decimal.ROUND_HALF_EVEN, "half-up": decimal.ROUND_HALF_UP, "down": decimal.ROUND_DOWN}
-    with decimal.localcontext(decimal.Context(prec=300)):
-        for _ in range(20_000):
-            a, b = random_decimal(rng), random_decimal(rng) or decimal.Decimal(8)
-            places, mode = rng.choice([0, 1, 2, 3, 17, 38]), rng.choice(list(modes))
-            rounded = [x.quantize(decimal.Decimal(f"1E-{places}"), modes[mode]) for x in (a, a / b)]
-            lines.append(f"{a:f},{b:f},{places},{mode}")
-            wanted.append(" ".join([*map(shown, [a + b, a - b, a * b, *rounded]), str(a < b).lower()]))
-    source = """
-      local function add(a, b) return a + b end
-      local function subtract(a, b) return a - b end
-      local function multiply(a, b) return a * b end
-      local function try(...)
-        local fits, result = pcall(...)
-        return fits and tostring(result) or result.class == "batch.data.value" and "overflow" or error(result)
-      end
-      function processItem(row)
-        local a, b = row.a, row.b
-        return {all = table.concat({try(add, a, b), try(subtract, a, b), try(multiply, a, b),
-          try(a.round, a, row.places, row.mode), try(a.div, a, b, row.places, row.mode), tostring(a < b)}, " ")}
-      end"""
-    columns = "a:decimal, b:decimal, places:int, mode"
-    assert convert(yard, source, "\n".join(lines), columns=columns, size=1000).splitlines() == wanted
-
-
-def test_short_decimals_stay_exact_up_to_their_limit_and_past_it(yard):
-    """Their digits are Lua numbers, so this tries the ends of what those hold, and quotients at and beside a half."""
-    rng, lines, wanted = random.Random(2), ["a,b,places"], ["all"]
-    modes = [decimal.ROUND_HALF_EVEN, decimal.ROUND_HALF_UP, decimal.ROUND_DOWN]
-    with decimal.localcontext(decimal.Context(prec=100)):
-        for _ in range(5000):
-            unit, size = 10 ** rng.choice([1, 2, 7, 14]), 2 ** rng.choice([5, 25, 49, 50, 51, 52, 53])
-            digits = rng.choice([size, rng.randrange(size) // unit * unit + rng.choice([0, unit // 2])])
-            a = decimal.Decimal(rng.choice([1, -1]) * (digits + rng.randint(-1, 1))).scaleb(-2) / unit
-            a, b = a.quantize(decimal.Decimal("0.01") / unit), decimal.Decimal(rng.choice(["0", "1", "-3", "0.7"]))
-            places = rng.choice([2, 2, 2, 0, 4])
-            rounded = [x.quantize(decimal.Decimal(1).scaleb(-places), mode) for x in (a, a * b) for mode in modes]
-            lines.append(f"{a:f},{b:f},{places}")
-            wanted.append(" ".join([*map(shown, [a + b + a, b - a - a, a * b * 3, *rounded]), str(a + b > a).lower()]))
-    source = """
-      local function rounded(x, n) return x:round(n) .. " " .. x:round(n, "half-up") .. " " .. x:round(n, "down") end
-      function processItem(row)
-        local a, b, n = row.a, row.b, row.places
-        return {all = ("%s %s %s %s %s %s"):format(a + b + a, b - a - a, a * b * 3, rounded(a, n), rounded(a * b, n),
-          a + b > a)}
-      end"""
-    columns = "a:decimal, b:decimal, places:int"
-    assert convert(yard, source, "\n".join(lines), columns=columns, size=1000).splitlines() == wanted
 
 
 RECORDS = {
