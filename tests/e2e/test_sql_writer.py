@@ -4,7 +4,7 @@ import os
 import signal
 import sqlite3
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from database import error_of, only_postgres, only_sqlite
@@ -608,3 +608,30 @@ def test_a_run_of_look_ups_holds_up_no_writer_and_misses_no_commit(yard, journal
         yard.sqlite("INSERT INTO t VALUES (1)")
         yard.write("written", "")
     assert yard.json("wait", execution)["steps"][0]["exitStatus"] == "0123"
+
+
+def test_slow_look_ups_make_way_for_a_waiting_writer(yard):
+    yard.sqlite("CREATE TABLE t (id)")
+    slow = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 200000) SELECT max(n) FROM c"
+    source = f"""
+      local db = batch.sql("sqlite:out.db")
+      local function count() return db:query("SELECT count(*) AS n, ({slow}) AS slow FROM t")[1].n end
+      count()
+      io.open("asking", "w"):close()
+      while not io.open("waiting") and count() == 0 do end
+      return count()"""
+    yard.job(step(batchlet(source)))
+    execution = yard.submit()
+    wait_for((yard.dir / "asking").exists, "a look-up")
+    with closing(sqlite3.connect(yard.dir / "out.db", timeout=0)) as writer:
+
+        def has_committed():
+            """A commit that fails keeps new readers out."""
+            with suppress(sqlite3.OperationalError):
+                writer.commit()
+            yard.write("waiting", "")
+            return not writer.in_transaction
+
+        writer.execute("INSERT INTO t VALUES (1)")
+        wait_for(has_committed)
+    assert yard.json("wait", execution)["steps"][0]["exitStatus"] == "1"

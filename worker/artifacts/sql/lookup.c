@@ -14,6 +14,7 @@ static struct {
     GMutex lock;
     GHashTable *by_url;
     SqlQueries *keeper; /* atomic: the one that may have a lock, or NULL */
+    int64_t due;        /* when it must let go */
     bool used;          /* since the thread last looked */
     bool watched;
 } lookups;
@@ -50,8 +51,10 @@ static void note_lock(SqlQueries *queries)
     if (!lookups.watched)
         g_thread_unref(g_thread_new("look-ups", watch, NULL));
     lookups.watched = lookups.used = true;
-    if (!lookups.keeper)
-        g_atomic_pointer_set(&lookups.keeper, queries);
+    if (lookups.keeper)
+        return;
+    g_atomic_pointer_set(&lookups.keeper, queries);
+    lookups.due = g_get_monotonic_time() + LONGEST_LOCK;
 }
 
 static SqlQueries *queries_for(const char *url, GError **error)
@@ -59,8 +62,8 @@ static SqlQueries *queries_for(const char *url, GError **error)
     if (!lookups.by_url)
         lookups.by_url = g_hash_table_new(g_str_hash, g_str_equal);
     SqlQueries *queries = g_hash_table_lookup(lookups.by_url, url);
-    /* The query may be slow, and the thread cannot free another file meanwhile. */
-    if (queries != lookups.keeper)
+    /* The thread can do nothing during a query, and may never get its turn between two slow ones. */
+    if (lookups.keeper && (queries != lookups.keeper || g_get_monotonic_time() >= lookups.due))
         let_go();
     if (queries)
         return queries;
