@@ -24,9 +24,16 @@ def loop(body, mode="a"):
     return f"{PYTHON} -c \"import os, sys\nout = open('out', '{mode}')\nfor line in sys.stdin: {body}\""
 
 
-def twenty(yard, program, mishap="", *rules, **more):
+def inserter(journal, commits):
+    return f"""{PYTHON} -c "import sqlite3, sys
+db = sqlite3.connect('out.db')
+db.executescript('PRAGMA journal_mode = {journal}; CREATE TABLE IF NOT EXISTS t (line)')
+for line in sys.stdin: db.execute('INSERT INTO t VALUES (?)', [line]); {commits} and db.commit()" """
+
+
+def twenty(yard, program, mishap="", *rules, item_count=5, **more):
     writer = command("writer", f"echo $$ >|pid; {program}", **more)
-    yard.job(step(chunk(numbers(yard, 20), processor(mishap), writer, *rules, item_count=5)))
+    yard.job(step(chunk(numbers(yard, 20), processor(mishap), writer, *rules, item_count=item_count)))
 
 
 def saved(yard):
@@ -122,8 +129,10 @@ def test_a_writer_that_ends_badly_fails_the_step(yard, program, message):
     [
         "cat >>out",
         "grep . | sed s/x/y/ >>out",
+        "tee -a copy out >/dev/null",
         "while read -r line; do echo $line >>out; done",
-        loop("out.write(line); out.flush()"),
+        "while read -r line; do echo $line | sed s/x/y/ >>out; done",
+        loop("out.write(line); out.flush(); print(line, file=sys.stderr)") + " 2>>log",
     ],
 )
 def test_a_program_that_saves_each_item_resumes_after_a_crash(yard, program):
@@ -140,6 +149,9 @@ def test_a_program_that_saves_each_item_resumes_after_a_crash(yard, program):
         "while read -r line; do all=$all$(echo $line)' '; done; echo $all >>out",
         loop("out.write(line); print(line, flush=True)"),
         loop("out.write(line); os.write(4, b'got one')") + " 4>>log",
+        loop("out.write(line); print(line, file=sys.stderr)") + " 2>/dev/null",
+        "while read -r line; do all=$all$line' '; echo got one >&2; done 2>/dev/null; echo $all >>out",
+        "while read -r line; do all=$all$line' '; echo got one >&2; done 2>>log; echo $all >>out",
     ],
 )
 def test_a_program_that_holds_items_does_not_resume_after_a_crash(yard, program):
@@ -151,11 +163,44 @@ def test_a_program_that_holds_items_does_not_resume_after_a_crash(yard, program)
     assert sorted(saved(yard)) == ALL
 
 
+@pytest.mark.parametrize(("journal", "commits"), [("DELETE", True), ("WAL", True), ("WAL", False)])
+def test_a_program_that_inserts_resumes_after_a_crash_if_it_commits(yard, journal, commits):
+    twenty(yard, inserter(journal, commits), CRASH)
+    fail_and_mend(yard)
+    if commits:
+        yard.run()
+        assert [json.loads(line)["n"] for (line,) in yard.sqlite("SELECT line FROM t")] == ALL
+    else:
+        assert MAY_BE_LOST in error_of(yard.run(code=1))[1]
+
+
+def test_a_program_may_fail_on_its_second_item(yard):
+    text = "while read -r line; do case $line in *:2}) test -e mended || exit 5;; esac; echo $line >>out; done"
+    twenty(yard, text, item_count=1)
+    fail_and_mend(yard)
+    yard.run()
+    assert saved(yard) == ALL
+
+
+def test_a_program_that_saved_all_before_a_crash_runs_again_to_its_end(yard):
+    note_executor = "if row.n == 1 then os.execute('echo $PPID >executor') end"
+    twenty(yard, "cat >>out; test -e mended || kill -9 $(cat executor) $$; echo done >end", note_executor)
+    fail_and_mend(yard)
+    yard.run()
+    assert (saved(yard), yard.read("end")) == (ALL, "done\n")
+
+
+def test_a_program_that_saved_all_and_then_fails_is_not_taken_for_done(yard):
+    twenty(yard, "cat >>out; test -e mended")
+    fail_and_mend(yard)
+    assert "had been given all 20 items" in error_of(yard.run(code=1))[1]
+
+
 def test_the_job_may_vouch_for_a_program(yard):
-    twenty(yard, "tee -a copy >>out", CRASH)
+    twenty(yard, "cat >>out 3>>quiet", CRASH)
     fail_and_mend(yard)
     assert MAY_BE_LOST in error_of(yard.run(code=1))[1]
-    twenty(yard, "tee -a copy >>out", resumable="true")
+    twenty(yard, "cat >>out 3>>quiet", resumable="true")
     yard.run()
     assert saved(yard) == ALL
 

@@ -25,6 +25,7 @@ enum {
     TICK_MICROSECONDS = 50000,
     FIRST_PAUSE_MICROSECONDS = 20,
     ITEM_GRACE = 2000,
+    START_PATIENCE = 2000,
     TAIL_LINES = 10,
     TAIL_SIZE = 4096,
     NOT_RUNNABLE = 126,
@@ -302,6 +303,13 @@ bool child_await_rest(Child *child, Millis patience, GError **error)
         child->restless |= clock_monotonic() >= deadline;
     }
     return true;
+}
+
+bool child_await_start(Child *child, GError **error)
+{
+    bool waited = child_await_rest(child, START_PATIENCE, error);
+    child->restless = false;
+    return waited;
 }
 
 bool child_next_line(Child *child, BatchBytes *line)

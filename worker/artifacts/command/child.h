@@ -38,11 +38,14 @@ bool child_has_ended(const Child *child);
 /* Whether it has read all its input, and has certainly done all that it will do without more. */
 bool child_is_starved(const Child *child);
 
-/* Waits until it has read all its input and seems to wait for more, or has ended. A
- * child that stays busy for all of `patience` is not waited for again. */
+/* Waits until it has read all its input and seems to wait for more, or has ended. A child that stays busy for all of
+ * `patience` is not waited for again. */
 bool child_await_rest(Child *child, Millis patience, GError **error);
 
-/* Whether it was starved when that wait ended. */
+/* The same before its first input, but briefly, and a slow start is not held against it. */
+bool child_await_start(Child *child, GError **error);
+
+/* Whether it was starved when such a wait ended. */
 bool child_was_starved(const Child *child);
 
 /* For a child that is not heard. One that has ended has no outlets. */

@@ -106,7 +106,8 @@ bool ledger_check(Ledger *ledger, bool resumable, GError **error)
 {
     if (!check_doubt(ledger, resumable, error) || !check_files(ledger, error))
         return false;
-    ledger->doubt = DOUBT_NONE;
+    if (ledger->doubt != DOUBT_UNFINISHED)
+        ledger->doubt = DOUBT_NONE;
     g_ptr_array_set_size(ledger->overwritten, 0);
     return true;
 }

@@ -5,13 +5,14 @@
 
 #include "worker/artifacts/batchyard.h"
 
-/* Why it could not. These numbers are stored. */
+/* What stands in the way. These numbers are stored. */
 typedef enum {
     DOUBT_NONE,
     DOUBT_AT_END,      /* it has every item, and its end is unknown or bad */
     DOUBT_HELD,        /* it may have had committed items in its memory alone */
     DOUBT_UNSEEN_FILE, /* it saved its items only at its end, and we did not see where or how */
     DOUBT_SHARED_FILE, /* it has written over another partition's items */
+    DOUBT_UNFINISHED,  /* it has saved every item, but was cut off; a run with no items will make up for its end */
 } Doubt;
 
 typedef struct {

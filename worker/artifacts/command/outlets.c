@@ -16,16 +16,34 @@ static bool is_log(const struct stat *pipe, const int log[2])
     return false;
 }
 
-static void add_outlet(Outlets *outlets, const char *link, int64_t flags, bool is_stderr)
+static OutletKind kind_of(mode_t mode, int64_t flags, bool is_stderr)
 {
-    char *name = g_file_read_link(link, NULL);
-    if (!name)
+    if (S_ISSOCK(mode))
+        return OUTLET_SOCKET;
+    if (is_stderr)
+        return OUTLET_LOG;
+    return flags & O_APPEND || (flags & O_ACCMODE) == O_WRONLY ? OUTLET_STREAM : OUTLET_DATABASE;
+}
+
+/* SQLite keeps these two beside a database for as long as that is open. */
+static bool is_companion(const char *name)
+{
+    return g_str_has_suffix(name, "-wal") || g_str_has_suffix(name, "-shm");
+}
+
+static void add_outlet(Outlets *outlets, const char *link, Outlet outlet, bool appends)
+{
+    g_autofree char *name = g_file_read_link(link, NULL);
+    if (!name || (outlet.kind == OUTLET_DATABASE && is_companion(name)))
         return;
-    if (flags & O_APPEND && !outlets->appended)
-        outlets->appended = g_strdup(name);
-    if ((flags & (O_ACCMODE | O_APPEND)) == O_WRONLY && !is_stderr)
+    if (outlet.kind == OUTLET_STREAM && !appends)
         g_ptr_array_add(outlets->overwritten, g_strdup(name));
-    g_hash_table_add(outlets->open, name);
+    else if (outlet.kind == OUTLET_STREAM && !outlets->appended)
+        outlets->appended = g_strdup(name);
+    const Outlet *same = g_hash_table_lookup(outlets->open, name);
+    if (same)
+        outlet = (Outlet){MAX(outlet.kind, same->kind), MAX(outlet.offset, same->offset)};
+    g_hash_table_insert(outlets->open, g_steal_pointer(&name), g_memdup2(&outlet, sizeof outlet));
 }
 
 /* Returns whether it leads to another process. */
@@ -38,8 +56,10 @@ static bool add_descriptor(Outlets *outlets, pid_t pid, const char *fd, const in
     struct stat status;
     if ((flags & O_ACCMODE) == O_RDONLY || stat(link, &status) != 0)
         return false;
+    OutletKind kind = kind_of(status.st_mode, flags, strtol(fd, NULL, 10) == STDERR_FILENO);
     if (S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode))
-        add_outlet(outlets, link, flags, strtol(fd, NULL, 10) == STDERR_FILENO);
+        add_outlet(outlets, link, (Outlet){kind, proc_number(&info, "pos:")}, flags & O_APPEND);
+    outlets->has_device |= S_ISCHR(status.st_mode);
     return S_ISFIFO(status.st_mode) && !is_log(&status, log);
 }
 
@@ -50,13 +70,16 @@ static void add_process(Outlets *outlets, pid_t pid, const int log[2])
     bool feeds_another = false;
     for (const char *fd = NULL; fds && (fd = g_dir_read_name(fds));)
         feeds_another |= add_descriptor(outlets, pid, fd, log);
-    ProcFile counts;
-    outlets->is_partial |= !proc_read(pid, PROC_WHOLE, "io", &counts);
+    ProcFile whole, own;
+    outlets->is_partial |= !proc_read(pid, PROC_WHOLE, "io", &whole);
     outlets->has_pipeline |= feeds_another;
-    outlets->stored += proc_number(&counts, "\nwrite_bytes:");
-    /* Without the children that it has reaped, which may have written only to it. */
-    proc_read(pid, pid, "io", &counts);
-    outlets->passed_on += feeds_another ? 0 : proc_number(&counts, "wchar:");
+    outlets->stored += proc_number(&whole, "\nwrite_bytes:");
+    if (feeds_another)
+        return;
+    proc_read(pid, pid, "io", &own);
+    outlets->read += proc_number(&own, "rchar:");
+    outlets->written += proc_number(&own, "wchar:");
+    outlets->delegated += proc_number(&whole, "wchar:") - proc_number(&own, "wchar:");
 }
 
 static void add_descendants(Outlets *outlets, pid_t pid, const int log[2])
@@ -73,9 +96,9 @@ static void add_descendants(Outlets *outlets, pid_t pid, const int log[2])
 void outlets_look(Outlets *outlets, pid_t pid, const int log[2], int64_t logged)
 {
     outlets_clear(outlets);
-    outlets->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    outlets->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     outlets->overwritten = g_ptr_array_new_with_free_func(g_free);
-    outlets->passed_on = -logged;
+    outlets->written = -logged;
     add_descendants(outlets, pid, log);
 }
 
@@ -85,4 +108,31 @@ void outlets_clear(Outlets *outlets)
     g_clear_pointer(&outlets->overwritten, g_ptr_array_unref);
     g_free(outlets->appended);
     *outlets = (Outlets){0};
+}
+
+/* Every stream must have grown, since one that does may be only a log of what another holds back. */
+bool outlets_show_item(const Outlets *before, const Outlets *after, int64_t size)
+{
+    int64_t own = after->written - before->written, delegated = after->delegated - before->delegated;
+    /* A process that has read more than the item may have read back all that its children wrote. */
+    int64_t elsewhere = own + (after->read - before->read <= size ? delegated : 0);
+    int streams = 0, databases = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, after->open);
+    for (void *name = NULL, *found = NULL; g_hash_table_iter_next(&each, &name, &found);) {
+        const Outlet *outlet = found, *earlier = g_hash_table_lookup(before->open, name);
+        int64_t growth = outlet->offset - (earlier ? earlier->offset : 0);
+        /* A server may hold all in a transaction. */
+        if (outlet->kind == OUTLET_SOCKET || (outlet->kind == OUTLET_STREAM && growth <= 0))
+            return false;
+        streams += outlet->kind == OUTLET_STREAM;
+        databases += outlet->kind == OUTLET_DATABASE;
+        elsewhere -= outlet->kind == OUTLET_DATABASE ? 0 : growth;
+    }
+    if (after->is_partial || databases > 1)
+        return false;
+    if (streams && !databases)
+        return own + delegated > 0;
+    /* What goes to a device is counted as written, but never reaches a disk. */
+    return elsewhere > 0 && (!after->has_device || after->stored > before->stored);
 }

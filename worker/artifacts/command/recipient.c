@@ -13,8 +13,8 @@
 #define OWNER_ATTRIBUTE "user.batchyard.partition"
 
 enum {
-    /* The first few items go one by one, to see whether each comes out before the next is read. The very first proves
-     * nothing, since a program also writes as it starts. */
+    /* The first few items go one by one, to see whether each comes out before the next is read. The very first counts
+     * only until the second, since a program may treat it apart. */
     TRIALS = 4,
     /* For a program that has read everything, but does not come to rest. One that passed its trials is only slow. */
     REST_PATIENCE = 10000,
@@ -107,12 +107,6 @@ static bool look(Recipient *recipient, GError **error)
 
 /* Whether it has saved its items */
 
-/* With two, what comes out might be only a log of what it holds back. */
-static bool has_one_outlet_at_most(const Outlets *outlets)
-{
-    return !outlets->is_partial && g_hash_table_size(outlets->open) <= 1;
-}
-
 static void note_appended_file(Recipient *recipient)
 {
     Ledger *ledger = recipient->ledger;
@@ -135,8 +129,10 @@ static bool has_gained_whole_lines(const char *file, int64_t old_size)
 static bool has_flushed(const Recipient *recipient)
 {
     const Ledger *ledger = recipient->ledger;
-    return ledger->appended && child_has_exited(recipient->child) && has_one_outlet_at_most(&recipient->outlets) &&
-           !recipient->outlets.has_pipeline && !recipient->has_twins &&
+    const Outlets *outlets = &recipient->outlets;
+    /* With a second file, the one that gains lines might be only a log. */
+    return ledger->appended && child_has_exited(recipient->child) && !outlets->is_partial &&
+           g_hash_table_size(outlets->open) == 1 && !outlets->has_pipeline && !recipient->has_twins &&
            has_gained_whole_lines(ledger->appended, ledger->appended_size);
 }
 
@@ -144,6 +140,8 @@ static bool note_failure(Recipient *recipient)
 {
     if (recipient->ledger->doubt == DOUBT_HELD && has_flushed(recipient))
         recipient->ledger->doubt = DOUBT_NONE;
+    if (recipient->ledger->doubt == DOUBT_UNFINISHED && recipient->has_taken)
+        recipient->ledger->doubt = DOUBT_AT_END;
     return false;
 }
 
@@ -160,11 +158,21 @@ static bool has_saved_unseen(const Recipient *recipient)
 static bool hand_over(Recipient *recipient, GError **error)
 {
     Child *child = recipient->child;
-    if (!child_await_rest(child, recipient->passes_on ? LONG_REST_PATIENCE : REST_PATIENCE, error))
+    bool has_passed = recipient->passes_on && recipient->trials > 1;
+    if (!child_await_rest(child, has_passed ? LONG_REST_PATIENCE : REST_PATIENCE, error))
         return false;
     if (child_left_input(child))
         return child_finish(child, error) && child_fail(child, " before it had read all items", error);
     return !child_has_ended(child) || child_check_exit(child, error);
+}
+
+/* A program also writes as it starts, so the first trial proves something only if that is over. */
+static bool await_start(Recipient *recipient, GError **error)
+{
+    if (!child_await_start(recipient->child, error) || !look(recipient, error))
+        return false;
+    recipient->passes_on = child_was_starved(recipient->child);
+    return true;
 }
 
 /* Hands over the first line of the input alone. */
@@ -172,14 +180,20 @@ static bool run_trial(Recipient *recipient, GError **error)
 {
     GString *input = child_input(recipient->child);
     size_t size = strcspn(input->str, "\n") + 1;
-    g_autofree char *rest = g_strdup(input->str + size);
-    g_string_truncate(input, size);
-    int64_t before = recipient->outlets.passed_on;
-    if (!hand_over(recipient, error) || !look(recipient, error))
+    g_autofree char *lines = g_strdup(input->str);
+    g_string_truncate(input, 0);
+    if (!recipient->trials && !await_start(recipient, error))
         return false;
-    g_string_append(input, rest);
-    bool passed = recipient->outlets.passed_on > before && has_one_outlet_at_most(&recipient->outlets);
-    recipient->passes_on = passed && (recipient->trials == 1 || recipient->passes_on);
+    g_string_append_len(input, lines, (gssize)size);
+    if (!hand_over(recipient, error))
+        return false;
+    g_auto(Outlets) before = recipient->outlets;
+    recipient->outlets = (Outlets){0};
+    if (!look(recipient, error))
+        return false;
+    g_string_append(input, lines + size);
+    recipient->passes_on = (recipient->trials == 1 || recipient->passes_on) &&
+                           outlets_show_item(&before, &recipient->outlets, (int64_t)size);
     recipient->trials++;
     return true;
 }

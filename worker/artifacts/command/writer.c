@@ -83,9 +83,12 @@ static bool write_items(void *self, BatchContext *ctx, const BatchItem *items, s
 static bool give_position(void *self, BatchContext *ctx, BatchValue *position)
 {
     Writer *writer = self;
-    /* A command that fails at its end may have lost any item, and a restart with none left would hide that. */
-    if (writer->at_last_chunk && writer->recipient)
-        writer->ledger.doubt = DOUBT_AT_END;
+    /* A restart with no items left must not hide that the command has yet to end well. */
+    if (writer->at_last_chunk && writer->recipient) {
+        bool has_saved = writer->ledger.doubt == DOUBT_NONE || writer->ledger.doubt == DOUBT_UNFINISHED ||
+                         batch_property_bool(ctx, "resumable");
+        writer->ledger.doubt = has_saved ? DOUBT_UNFINISHED : DOUBT_AT_END;
+    }
     *position = ledger_position(&writer->ledger, ctx);
     return true;
 }
@@ -118,7 +121,8 @@ static bool close_writer(void *self, BatchContext *ctx)
     if (writer->awaits_retry)
         return true;
     /* A step with no items still runs the command, as it still publishes a file. */
-    if (goes_well && !writer->has_run && !writer->ledger.written && !start(writer, ctx))
+    bool owes_run = !writer->ledger.written || writer->ledger.doubt == DOUBT_UNFINISHED;
+    if (goes_well && !writer->has_run && owes_run && !start(writer, ctx))
         return false;
     g_autoptr(Recipient) recipient = g_steal_pointer(&writer->recipient);
     /* If there is none, the program may have failed on the last chunk, and a rule skipped that. */
