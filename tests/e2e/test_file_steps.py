@@ -156,6 +156,17 @@ def test_move_loses_nothing_unasked(yard):
     assert contents(yard.dir / "d") == {"b": "1", "link": Path("a")}
 
 
+@pytest.mark.parametrize(
+    ("source", "to", "name"), [("in/p.csv", "d/", "p.csv"), ("in/*.csv", "d", "p.csv"), ("in/p.csv", "d/old", "old")]
+)
+def test_an_archive_keeps_each_nights_file(yard, source, to, name):
+    for night, overwrite in ("1", ""), ("2", ""), ("2", ""), ("3", ""), ("4", "true"):
+        fill(yard.dir, {"in/p.csv": night})
+        log = yard.log(act(yard, "move", source=source, to=to, overwrite=overwrite))
+        assert any('end "to" with a slash' in line for line in log) == (name == "old" and not overwrite)
+    assert contents(yard.dir / "d") == {f"{name}.~1~": "1", f"{name}.~2~": "2", name: "4"}
+
+
 def test_move_what_a_glob_matches_and_again(yard):
     fill(yard.dir / "in", {"a.csv": "1", "b.txt": "2", "n/x.csv": "3", "s/x.csv": "4", "done/old.csv": "5"})
     act(yard, "move", source="in/*/*.csv", to="in/done", times=2)

@@ -56,6 +56,30 @@ static bool have_same_bytes(const char *one, const char *other)
            (!g_bytes_get_size(left) || g_bytes_equal(left, right));
 }
 
+/* As with "in/prices.csv" to "archive", where the folder has not been made. */
+static bool drops_extension(const Move *move, const char *destination)
+{
+    g_autofree char *old = g_path_get_basename(move->from), *new = g_path_get_basename(destination);
+    return strchr(old + 1, '.') && !strchr(new, '.') && g_file_test(move->from, G_FILE_TEST_IS_REGULAR);
+}
+
+/* Who moves each night's file to an archive does not mean to lose the last one. It gets a number, as with mv --backup.
+ */
+static bool keep_namesake(const Move *move, const char *destination, GError **error)
+{
+    bool meant_for_folder = destination == move->inside || drops_extension(move, destination);
+    if (!meant_for_folder || batch_property(move->ctx, "overwrite") || disk_has_folder(move->from) ||
+        !g_file_test(destination, G_FILE_TEST_IS_REGULAR) || have_same_bytes(move->from, destination))
+        return true;
+    for (unsigned number = 1;; number++) {
+        g_autofree char *kept = g_strdup_printf("%s.~%u~", destination, number);
+        if (!disk_has(kept)) {
+            batch_log(move->ctx, "keeping the earlier \"%s\" as \"%s\"", destination, kept);
+            return disk_rename(destination, kept, error);
+        }
+    }
+}
+
 /* A folder that is in the way is left to rename(), which replaces only an empty one. */
 static bool check_destination(const Move *move, const char *destination, GError **error)
 {
@@ -66,17 +90,19 @@ static bool check_destination(const Move *move, const char *destination, GError 
     if ((source.st_dev == present.st_dev && source.st_ino == present.st_ino) ||
         (!S_ISLNK(present.st_mode) && g_str_equal(target, replaced)))
         return fail(error, "batch.config", "\"%s\" and \"%s\" are the same file", move->from, destination);
-    return S_ISDIR(present.st_mode) || batch_property_bool(move->ctx, "overwrite") ||
+    return S_ISDIR(present.st_mode) || !batch_property(move->ctx, "overwrite") ||
+           batch_property_bool(move->ctx, "overwrite") ||
            (S_ISREG(source.st_mode) && S_ISREG(present.st_mode) && have_same_bytes(move->from, destination)) ||
            fail(error, "batch.io",
-                "cannot move \"%s\" to \"%s\": that exists, and differs\nhint: To replace it, leave out overwrite.",
+                "cannot move \"%s\" to \"%s\": that exists, and differs\nhint: To replace it, set overwrite to true.",
                 move->from, destination);
 }
 
 static bool prepare_destination(const Move *move, const char *destination, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(destination);
-    return check_destination(move, destination, error) && disk_make_folder(folder, error);
+    return check_destination(move, destination, error) && keep_namesake(move, destination, error) &&
+           disk_make_folder(folder, error);
 }
 
 static bool move_to(const Move *move, const char *destination, GError **error)
@@ -118,6 +144,9 @@ static bool perform(const Move *move, GError **error)
     if (!disk_has(move->from))
         return errno == ENOENT ? accept_as_done(move, error) : fail_errno(error, "cannot move \"%s\"", move->from);
     bool into = g_str_has_suffix(move->to, "/") || g_file_test(move->to, G_FILE_TEST_IS_DIR);
+    if (!into && !batch_property(move->ctx, "overwrite") && drops_extension(move, move->to))
+        batch_log(move->ctx, "warning: \"%s\" becomes a file called \"%s\"; for a folder, end \"to\" with a slash",
+                  move->from, move->to);
     return move_with_receipt(move, into ? move->inside : move->to, error);
 }
 

@@ -16,8 +16,9 @@ const BatchProperty move_batchlet_properties[] = {
     {"from", BATCH_PROPERTY_PATH, true, NULL, "The file, link or folder to move, or a glob with * or ? in it."},
     {"to", BATCH_PROPERTY_PATH, true, NULL,
      "Its new name; or a folder to put it in, which exists or ends with a slash."},
-    {"overwrite", BATCH_PROPERTY_BOOL, false, "true",
-     "With false, a different file that has the new name fails the step."},
+    {"overwrite", BATCH_PROPERTY_BOOL, false, NULL,
+     "For a different file that has the new name: true replaces it, and false fails the step. By default one in a "
+     "folder is kept as NAME.~1~, and one that to names is replaced."},
     {0},
 };
 
