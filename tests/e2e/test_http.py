@@ -215,6 +215,11 @@ def test_a_flaky_service_is_called_again_for_just_the_row_that_failed(yard, orig
     assert origin.paths() == ["/1", "/2", "/2", "/2", "/3"]
 
 
+def test_a_call_with_no_retries_is_told_of_them(yard, origin):
+    origin.plans["/a"] = [answer(503)]
+    assert "such as retries = 5" in script_log(yard, f"batch.http('{origin.url}/a')", 1)["message"]
+
+
 def test_a_call_has_retries_of_its_own_for_what_may_pass(yard, origin):
     origin.plans = {"/a": [answer(503, b"busy"), cut_off], "/b": [answer(500)] * 2, "/c": [answer(404)]}
     assert "/a" in script_log(yard, f"print(batch.http('{origin.url}/a', {{retries = 2}}).body)")

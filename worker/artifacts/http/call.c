@@ -80,13 +80,25 @@ static int ask(BatchContext *ctx, const HttpRequest *request, const BatchValue *
     return !status || is_allowed(allowed, status) || http_fail_status(request, status, received, error) ? status : 0;
 }
 
+static void suggest_retries(GError *error)
+{
+    g_autofree char *cause = error->message;
+    error->message = g_strconcat(
+        cause, "\nhint: To have batch.http wait and try again, give it an option such as retries = 5.", NULL);
+}
+
 static int ask_patiently(BatchContext *ctx, const HttpRequest *request, const BatchValue *options, GError **error)
 {
     Millis wait = FIRST_WAIT;
-    for (int64_t left = batch_lookup(options, "retries")->as.integer;; left--) {
+    const int64_t retries = batch_lookup(options, "retries")->as.integer;
+    for (int64_t left = retries;; left--) {
         int status = ask(ctx, request, batch_lookup(options, "allow"), error);
-        if (status || !left || !g_str_has_prefix(error_class(*error), "batch.transient."))
+        if (status || !g_str_has_prefix(error_class(*error), "batch.transient."))
             return status;
+        if (!retries)
+            suggest_retries(*error);
+        if (!left)
+            return 0;
         batch_log(ctx, "retrying: %s (%s)", (*error)->message, error_class(*error));
         g_clear_error(error);
         if (!http_pause(ctx, request, (double)wait / 1e3, error))
