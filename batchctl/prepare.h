@@ -1,5 +1,5 @@
 /* prepare.h: from what the user typed to a checked Launch. Nothing here talks to a coordinator.
- * Every failure is batch.config, with a message that is ready to print. */
+ * Every failure is batch.config, with a message that is ready to print. A warning goes to stderr. */
 #pragma once
 #include "common/message.h"
 #include "jsl/job.h"

@@ -8,11 +8,13 @@
 #include "batchctl/prepare/paths.h"
 #include "batchctl/prepare/refs.h"
 #include "batchctl/prepare/validators.h"
+#include "batchctl/terminal.h"
 #include "common/error.h"
 #include "common/executor_process.h"
 #include "common/limits.h"
 #include "common/mask.h"
 #include "jsl/check.h"
+#include "jsl/reach.h"
 
 /* A job's XML, from its file or else from its stored bundle. */
 typedef struct {
@@ -61,6 +63,16 @@ static bool document_of_launch(Document *document, const Launch *launch, GError 
 static JslJob *document_parse(const Document *document, JslFaults *faults)
 {
     return jsl_read(g_bytes_get_data(document->xml, NULL), g_bytes_get_size(document->xml), faults);
+}
+
+static void warn_of_unreached(const Document *document, const JslJob *job)
+{
+    const JslElement *element = jsl_first_unreached(job);
+    if (element)
+        terminal_print(stderr, YELLOW,
+                       "warning: %s:%d: nothing leads to %s \"%s\", so it never runs\nhint: Give the element before it "
+                       "next=\"%s\". The order in the file is not enough.\n",
+                       document->shown, element->line, jsl_element_names[element->kind], element->id, element->id);
 }
 
 /* Puts the typed folders before those that the origin has. */
@@ -150,6 +162,7 @@ static bool prepare(Launch *launch, const Typed *typed, bool local, GError **err
         check_with_refs(&document, job, launch->origin, &bindings, document.path ? MAKE_BUNDLE : 0, &faults);
     if (!jsl_faults_none(&faults, error))
         return false;
+    warn_of_unreached(&document, job);
     if (document.path) {
         set_string(&launch->origin->job_file, document.path);
         set_binary(&launch->bundle, g_bytes_get_data(bundle, NULL), g_bytes_get_size(bundle));
@@ -194,6 +207,7 @@ bool job_file_check(const char *path, char **search_path, bool refs, GBytes **bu
         jsl_check(job, &bindings, NULL, NULL, &faults);
     if (!jsl_faults_none(&faults, error))
         return false;
+    warn_of_unreached(&document, job);
     if (bundle)
         *bundle = g_steal_pointer(&packed);
     return true;

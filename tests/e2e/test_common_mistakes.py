@@ -1,7 +1,9 @@
 """Mistakes that new users make, and what they are told."""
 
+import re
+
 import pytest
-from jobxml import batchlet, chunk, classes, listeners, lua, processor, ref, step
+from jobxml import batchlet, chunk, classes, element, listeners, lua, processor, ref, step
 from yard import wait_for
 
 TO_CSV = ref("writer", "csvWriter", file="out.csv")
@@ -107,3 +109,79 @@ def test_a_script_that_cannot_start(yard, command, hint):
 def test_a_command_that_prints_csv(yard):
     reader = ref("reader", "commandReader", command="cat in.csv")
     assert "one whole JSON value" in message_of(yard, chunk(reader, TO_CSV))
+
+
+@pytest.mark.parametrize("command", ["validate", "try", "run"])
+def test_a_forgotten_next_is_told(yard, command):
+    yard.job(step(chunk(reading(), TO_CSV)), step(batchlet(""), id="archive"))
+    assert 'nothing leads to step "archive", so it never runs' in yard.ctl(command, "job.xml").stderr
+
+
+def test_every_way_to_an_element_counts(yard):
+    def idle(name, *transitions, **attributes):
+        return step(batchlet(""), *transitions, id=name, **attributes)
+
+    computed = element("flow", idle("d", next="#{jobParameters['to']}"), idle("e"), id="f")
+    reached = [
+        idle("a", element("stop", on="X", restart="b"), element("next", on="*", to="both")),
+        idle("b"),
+        element("split", computed, element("flow", idle("c"), id="g"), id="both"),
+    ]
+    yard.job(*reached)
+    assert yard.ctl("validate", "job.xml").stderr == ""
+    yard.job(*reached, element("flow", idle("z"), id="lost"))
+    assert 'flow "lost"' in yard.ctl("validate", "job.xml").stderr
+
+
+def test_groups_of_an_unsorted_input_are_told_once(yard):
+    yard.write("in.csv", "id,pay,note\n1,1,\n2,1,\n1,1,\n2,1,\n")
+    yard.job(step(chunk(reading(group_by="id"), TO_CSV, item_count=1)))
+    (warning,) = yard.ctl("run", "job.xml").stderr.splitlines()
+    assert warning.startswith('warning: in.csv:4: a key of "group-by" comes again')
+
+
+def test_groups_that_are_read_again_after_a_rollback_are_no_repeats(yard):
+    yard.write("in.csv", "id,pay,note\n1,1,\n2,1,\n")
+    once = processor('if row[1].id == 2 and not raised then raised = true; batch.raise("again", "") end')
+    yard.job(step(chunk(reading(group_by="id"), once, TO_CSV, classes("retryable", "again"))))
+    assert yard.ctl("run", "job.xml").stderr == ""
+
+
+@pytest.mark.parametrize("text", ["<html>Not found</html>\n", "id,pa"])
+def test_what_is_no_csv_does_not_pass_for_a_closing_line(yard, text):
+    yard.write("in.csv", text)
+    assert "the header has no column" in message_of(yard, chunk(reading(skip_last_lines=1), TO_CSV))
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "read"),
+    [
+        ("date", "02.01.2027", "2027-01-02"),
+        ("date", "2-1-27", "2027-01-02"),
+        ("timestamp", "02.01.2027 17:06:07", "2027-01-02T17:06:07"),
+        ("timestamp", "02/01/2027 5:06 PM", "2027-01-02T17:06:00"),
+    ],
+)
+def test_the_format_that_a_hint_offers_reads_the_date(yard, kind, text, read):
+    def copying(column):
+        return chunk(ref("reader", "csvReader", file="in.csv", columns=f"day:{column}"), TO_CSV)
+
+    yard.write("in.csv", f"day\n{text}\n")
+    yard.job(step(copying(re.search(r"as in (.*?\))", message_of(yard, copying(kind)))[1])))
+    yard.run("--new")
+    assert yard.read("out.csv") == f"day\n{read}\n"
+
+
+def test_a_doubtful_whole_number_names_its_remedy(yard):
+    yard.write("in.csv", "id;pay;note\n1.200;1;\n")
+    assert '"decimal-separator"' in message_of(yard, chunk(reading(), TO_CSV))
+
+
+def test_endless_retries_do_not_hammer_a_server(yard):
+    """Only a least time is asserted, which no load can break: the waits of 10, 20 and 40 ms."""
+    down = processor("""
+        calls, began = (calls or 0) + 1, began or batch.now()
+        if calls <= 13 then batch.raise("batch.transient.http", "down") end
+        assert(batch.now() - began >= 0.06)""")
+    yard.job(step(chunk(reading(), down, TO_CSV, classes("retryable", "batch.transient"))))
+    yard.run()

@@ -35,7 +35,7 @@ static const struct Case {
      "2:1\n"},
     {"skip-last-lines-of-ebcdic", "skip-last-lines=1&encoding=IBM037", BYTES("\x81\x15\xf1\x25\xf2\x15\xf3\x15\x40"),
      "2:1\n3:2\n"},
-    {"skip-all-lines", STOCK "&skip-last-lines=2", BYTES("Total\n"), ""},
+    {"skip-all-lines", STOCK "&skip-last-lines=2", BYTES("sku,qty\n"), ""},
     {"total", STOCK, BYTES("sku,qty\nTotal\n\n"), "2:*found 1\nhint: *\"skip-last-lines\". [Total]\n"},
     {"total-for-a-number", "columns=n:int", BYTES("n\n\"TOTAL:\""), "2:*number\nhint: If the file ends*"},
     {"currency", "columns=n:decimal", BYTES("n\n\"$5,000.00\"\n5 €"), "2:*currency*\n3:*currency*"},

@@ -151,6 +151,7 @@ static bool after_commit(Loop *loop)
 {
     loop->one_by_one -= loop->one_by_one > 0;
     loop->reclaims_in_a_row = 0;
+    loop->buffer.remedies.fruitless_retries = 0;
     if (!loop->one_by_one)
         loop->buffer.remedies.retries_in_a_row = 0;
     return committer_report(&loop->committer, loop->now) &&

@@ -17,6 +17,7 @@ static const struct {
 };
 
 enum { LONGEST_BACK_OFF = 5 * 60 * 1000, MOST_REJECTS_REPORTED = 10 };
+enum { PROMPT_RETRIES = 10, FIRST_UNASKED_WAIT = 10, LONGEST_UNASKED_WAIT = 1000 };
 
 BatchValue items_as_list(Session *session, const BatchItem *items, size_t count)
 {
@@ -87,6 +88,25 @@ static Remedy skip(Remedies *remedies, const Mishap *mishap)
     return notify(remedies, operations[mishap->operation].on_skip, mishap) ? REMEDY_SKIP : REMEDY_NONE;
 }
 
+static Millis doubled(Millis delay, int times, Millis longest)
+{
+    for (; times > 0 && 2 * delay <= longest; times--)
+        delay *= 2;
+    return delay;
+}
+
+/* With neither a delay nor a limit, a server that is down would get thousands of calls a second for as long as it is.
+ */
+static Millis wait_before_retry(const Remedies *remedies, const Fault *fault)
+{
+    if (remedies->retry_delay)
+        return doubled(remedies->retry_delay, remedies->retries_in_a_row, LONGEST_BACK_OFF);
+    bool hammers = remedies->retry_limit == JSL_NO_LIMIT && remedies->fruitless_retries >= PROMPT_RETRIES &&
+                   g_str_has_prefix(fault->error_class, "batch.transient");
+    return hammers ? doubled(FIRST_UNASKED_WAIT, remedies->fruitless_retries - PROMPT_RETRIES, LONGEST_UNASKED_WAIT)
+                   : 0;
+}
+
 static Remedy retry(Remedies *remedies, const Mishap *mishap)
 {
     Session *session = remedies->session;
@@ -95,9 +115,8 @@ static Remedy retry(Remedies *remedies, const Mishap *mishap)
     batch_log(NULL, "retrying: %.*s (%s)", (int)strcspn(fault->message, "\n"), fault->message, fault->error_class);
     if (!notify(remedies, operations[mishap->operation].on_retry, mishap))
         return REMEDY_NONE;
-    Millis delay = remedies->retry_delay;
-    for (int doubled = 0; delay && doubled < remedies->retries_in_a_row && 2 * delay <= LONGEST_BACK_OFF; doubled++)
-        delay *= 2;
+    remedies->fruitless_retries = mishap->retrying ? remedies->fruitless_retries + 1 : 0;
+    Millis delay = wait_before_retry(remedies, fault);
     remedies->retries_in_a_row++;
     /* A stop takes the way of a rollback, so that retries without a limit cannot hold it up. */
     bool go_on = uplink_sleep(session->uplink, (double)delay / 1e3);

@@ -24,7 +24,8 @@ typedef struct {
     bool limit_is_shared; /* between the step's partitions */
     Millis retry_delay;
     int64_t retries;
-    int retries_in_a_row; /* the chunk loop clears it when it makes progress */
+    int retries_in_a_row;  /* the chunk loop clears it when it makes progress */
+    int fruitless_retries; /* of the one call that is failing; the chunk loop clears it at each commit */
 } Remedies;
 
 /* Decides, tells the listeners, counts, and waits before a retry. */

@@ -15,12 +15,28 @@ static void table_free(void *self)
     g_free(table);
 }
 
+/* An error page, or a file that was cut off in its first line, must not pass for a closing line with no rows above it.
+ */
+static bool check_header_among_last_lines(const CsvOptions *options, const Input *cut, GError **error)
+{
+    Input whole = {.reading = cut->reading};
+    whole.reading.skip_last_lines = 0;
+    CsvLayout layout = {0};
+    bool found = input_open(&whole, cut->name, error) && csv_layout_read(&layout, options, &whole, error);
+    csv_layout_clear(&layout);
+    input_clear(&whole);
+    return found;
+}
+
 static bool read_top(void *self, Input *input, FileTop *top, GError **error)
 {
     CsvTable *table = self;
     CsvLayout *layout = &table->layout;
     csv_layout_clear(layout);
     if (!csv_layout_read(layout, &table->options, input, error))
+        return false;
+    bool lacks_header = table->options.header && table->options.columns.count && !layout->header_line;
+    if (lacks_header && input->reading.skip_last_lines && !check_header_among_last_lines(&table->options, input, error))
         return false;
     top->layout = layout->hash;
     top->fields = layout->columns->count ? layout->columns->schema : NULL;

@@ -2,6 +2,7 @@
 
 #include "common/value.h"
 #include "worker/artifacts/builtin.h"
+#include "worker/artifacts/rows/repeats.h"
 #include "worker/artifacts/rows/sums.h"
 
 /* The members of a position, where any of the four properties is set. */
@@ -13,6 +14,7 @@ struct Rows {
     bool plain; /* none of the properties is set */
     RowBounds bounds;
     Grouping grouping;
+    Repeats repeats;
     Sums sums;
 
     uint64_t number, limit; /* of the next record, and of the first not to be read */
@@ -78,6 +80,7 @@ void rows_free(void *self)
     Rows *rows = self;
     rows->source->free(rows->self);
     grouping_clear(&rows->grouping);
+    repeats_clear(&rows->repeats);
     sums_clear(&rows->sums);
     g_array_unref(rows->group);
     g_free(rows);
@@ -169,6 +172,7 @@ static bool open_rows(void *self, BatchContext *ctx, const BatchValue *range, co
     rows->limit = rows->whole ? rows->bounds.end : UINT64_MAX;
     rows->ended = rows->has_ahead = false;
     g_array_set_size(rows->group, 0);
+    repeats_forget(&rows->repeats);
     grouping_restore(&rows->grouping, saved ? &saved[SAVED_KEY] : &(BatchValue){0});
     if (saved) {
         picks_restore(&rows->grouping.picks, &saved[SAVED_GROUP_NAMES]);
@@ -241,6 +245,7 @@ static BatchRead begin_group(Rows *rows, BatchContext *ctx, BatchItem *item)
         grouping_reset(&rows->grouping);
         return result;
     }
+    repeats_note(&rows->repeats, ctx, &rows->grouping.picks, item);
     rows->first = *item;
     g_array_append_val(rows->group, item->value);
     return result;

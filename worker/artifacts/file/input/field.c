@@ -1,5 +1,8 @@
 #include "worker/artifacts/file/input/field.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "common/error.h"
 
 bool field_decimal_separator(const char *given, char *separator, GError **error)
@@ -38,7 +41,31 @@ static const char *hint_for_ornament(BatchBytes text)
                : NULL;
 }
 
-static const char *hint_for(const Column *column, BatchBytes text, ParseResult result)
+/* The format of what follows a date. */
+static const char *time_format_of(const char *rest)
+{
+    const char *colon = strchr(rest, ':');
+    bool has_seconds = colon && strchr(colon + 1, ':');
+    if (strpbrk(rest, "Mm"))
+        return has_seconds ? " %I:%M:%S %p" : " %I:%M %p";
+    return has_seconds ? " %H:%M:%S" : colon ? " %H:%M" : "";
+}
+
+/* Those that a hint offers. They fit the text where they can, since they will be pasted. */
+static char *formats_for(const Column *column, BatchBytes text)
+{
+    g_autofree char *given = g_strndup(text.data, text.size);
+    char mark[2], year[5];
+    int end = 0;
+    if (sscanf(given, "%*2[0-9]%1[./-]%*2[0-9]%*1[./-]%4[0-9]%n", mark, year, &end) != 2)
+        return g_strdup(column->type == BATCH_DATE ? "date(%d/%m/%Y) or date(%m/%d/%y)" : "timestamp(%d/%m/%Y %H:%M)");
+    const char *type = column->type == BATCH_DATE ? "date" : "timestamp";
+    g_autofree char *rest = g_strconcat(mark, strlen(year) > 2 ? "%Y" : "%y", time_format_of(given + end), NULL);
+    return g_strdup_printf("%s(%%d%s%%m%s) or %s(%%m%s%%d%s)", type, mark, rest, type, mark, rest);
+}
+
+/* A hint that is no constant is also put in `made`, for the caller to free. */
+static const char *hint_for(const Column *column, BatchBytes text, ParseResult result, char **made)
 {
     if (result == PARSE_OUT_OF_RANGE || column->type == BATCH_BOOL)
         return "";
@@ -50,16 +77,16 @@ static const char *hint_for(const Column *column, BatchBytes text, ParseResult r
     if (column->type == BATCH_DATE || column->type == BATCH_TIMESTAMP) {
         if (column->format)
             return "";
-        return column->type == BATCH_DATE
-                   ? "\nhint: Give its format in the property \"columns\", as in date(%d/%m/%Y) or date(%m/%d/%y)."
-                   : "\nhint: Give its format in the property \"columns\", as in timestamp(%d/%m/%Y %H:%M).";
+        g_autofree char *formats = formats_for(column, text_trim(text));
+        return *made = g_strdup_printf("\nhint: Give its format in the property \"columns\", as in %s.", formats);
     }
     const char *hint = hint_for_ornament(text_trim(text));
     if (hint)
         return hint;
-    return is_number_elsewhere(column, text) ? "\nhint: Set the property \"decimal-separator\" to the file's own, "
-                                               "\".\" or \",\"."
-                                             : "";
+    return result == PARSE_AMBIGUOUS || is_number_elsewhere(column, text)
+               ? "\nhint: Set the property \"decimal-separator\" to the file's own, "
+                 "\".\" or \",\"."
+               : "";
 }
 
 bool field_parse(const Column *column, const Notation *notation, BatchBytes text, BatchValue *value, GError **error)
@@ -71,7 +98,8 @@ bool field_parse(const Column *column, const Notation *notation, BatchBytes text
     Notation own = *notation;
     own.date_format = column->format;
     g_autoptr(GError) cause = NULL;
+    g_autofree char *made = NULL;
     return scalar_parse_as(&own, column->type, text, value, &cause) ||
            fail(error, error_class(cause), "column \"%s\": %s%s", column->name, cause->message,
-                hint_for(column, text, (ParseResult)cause->code));
+                hint_for(column, text, (ParseResult)cause->code, &made));
 }
