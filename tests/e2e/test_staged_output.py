@@ -53,6 +53,7 @@ def overwrite(path, offset):
 DAMAGE = {
     "deleted": lambda path: path.unlink(),
     "cut": lambda path: os.truncate(path, path.stat().st_size - 1),
+    "halved": lambda path: os.truncate(path, path.stat().st_size // 2),
     "changed at the start": lambda path: overwrite(path, 3),
     "changed at the end": lambda path: overwrite(path, -3),
 }
@@ -69,6 +70,20 @@ def test_a_damaged_segment_is_computed_again(yard, damage, slots, partition):
     assert any(expected in line for line in yard.log(yard.run()))
     expect_text(yard)
     assert yard.hidden_files() == []
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_damage_to_a_file_that_was_handed_on_shows_though_it_is_open(yard, damage):
+    hold = (
+        "if step.partition == 1 then io.open('held', 'w'):close() while not io.open('go') do batch.sleep(0.01) end end"
+    )
+    copy_job(yard, body=hold, partitions=3)
+    execution = yard.submit("--slots", 1)
+    wait_for(lambda: yard.exists("held"))
+    damage(yard.dir / yard.hidden_files()[0])
+    yard.write("go", "")
+    yard.ctl("wait", execution)
+    expect_text(yard)
 
 
 def test_a_lone_segment_that_is_changed_at_once_is_computed_again(yard):

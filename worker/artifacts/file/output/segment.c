@@ -2,15 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "worker/artifacts/file/disk.h"
 
+/* Takes the descriptor, which may be -1. */
+static bool take_file(SegmentWriter *segment, int fd, Segment start)
+{
+    if (fd < 0)
+        return false;
+    segment->watch = segment_watch_start(segment->path, start);
+    return block_writer_open(&segment->writer, fd, start.length);
+}
+
 static bool resume_file(SegmentWriter *segment, Segment start)
 {
-    int fd = open(segment->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    if (fd < 0 || !block_writer_open(&segment->writer, fd, start.length))
+    if (!take_file(segment, open(segment->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW), start))
         return false;
     segment_hasher_start(&segment->hasher, start, block_writer_rest(&segment->writer));
     errno = EIO;
@@ -30,9 +37,8 @@ bool segment_writer_open(SegmentWriter *segment, const OutputPath *output, uint3
 
 bool segment_writer_create_file(SegmentWriter *segment)
 {
-    int fd = output_path_create(segment->output, segment->path);
     segment->name_synced = false;
-    return fd >= 0 && block_writer_open(&segment->writer, fd, 0);
+    return take_file(segment, output_path_create(segment->output, segment->path), (Segment){0});
 }
 
 bool segment_writer_add(SegmentWriter *segment, const char *data, size_t size)
@@ -41,12 +47,18 @@ bool segment_writer_add(SegmentWriter *segment, const char *data, size_t size)
     return block_writer_add(&segment->writer, data, size);
 }
 
+static bool flush(SegmentWriter *segment)
+{
+    segment_watch_check_length(&segment->watch, segment->writer.file.fd, segment->synced);
+    return block_writer_flush(&segment->writer);
+}
+
 bool segment_writer_sync(SegmentWriter *segment)
 {
     BlockWriter *writer = &segment->writer;
     if (!segment_writer_has_file(segment) || (segment->synced == writer->length && segment->name_synced))
         return true;
-    if (!block_writer_flush(writer) || fdatasync(writer->file.fd) != 0)
+    if (!flush(segment) || fdatasync(writer->file.fd) != 0)
         return false;
     if (!segment->name_synced && !disk_sync_folder(segment->output->folder))
         return false;
@@ -57,6 +69,7 @@ bool segment_writer_sync(SegmentWriter *segment)
 
 static void release(SegmentWriter *segment)
 {
+    segment_watch_end(&segment->watch);
     block_file_close(&segment->writer.file);
     hasher_clear(&segment->hasher.rest);
     g_clear_pointer(&segment->path, g_free);
@@ -78,27 +91,12 @@ void segment_give_back(const char *path, const char *new_path)
     unlink(taken);
 }
 
-/* A closed segment's time of change has this for its nanoseconds, so that any later write shows, however soon. */
-static long mark_of(Segment segment)
-{
-    return (long)((segment.blocks_hash ^ segment.rest_hash) % 999999999) + 1;
-}
-
-bool segment_is_untouched(const char *path, Segment segment)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && (uint64_t)status.st_size == segment.length &&
-           status.st_mtim.tv_nsec == mark_of(segment);
-}
-
 bool segment_writer_close(SegmentWriter *segment)
 {
-    if (segment_writer_has_file(segment) && !block_writer_flush(&segment->writer))
+    if (segment_writer_has_file(segment) && !flush(segment))
         return false;
-    if (segment_writer_has_file(segment) && segment->synced == segment->writer.length)
-        (void)futimens(
-            segment->writer.file.fd,
-            (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {time(NULL) - 1, mark_of(segment_writer_result(segment))}});
+    if (segment_watch_end(&segment->watch) && segment->synced == segment->writer.length)
+        segment_mark(segment->writer.file.fd, segment_writer_result(segment));
     release(segment);
     return true;
 }

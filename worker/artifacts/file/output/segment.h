@@ -2,7 +2,7 @@
 #pragma once
 #include "worker/artifacts/file/output/blocks.h"
 #include "worker/artifacts/file/output/path.h"
-#include "worker/artifacts/file/output/position.h"
+#include "worker/artifacts/file/output/watch.h"
 
 /* All zeros is closed. */
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     char *path;
     BlockWriter writer;
     SegmentHasher hasher;
+    SegmentWatch watch;
     uint64_t synced; /* no checkpoint that anyone has saved names more than this */
     bool name_synced;
 } SegmentWriter;
@@ -40,9 +41,6 @@ bool segment_take(const char *path, const char *new_path);
 
 /* Undoes that, for a caller that has written nothing. */
 void segment_give_back(const char *path, const char *new_path);
-
-/* Whether the file is that segment, synced and closed, and nothing has written to it since. */
-bool segment_is_untouched(const char *path, Segment segment);
 
 /* Closes it, and gives back the space of all that was not synced, which a restart after a full disk will need. */
 void segment_writer_abandon(SegmentWriter *segment);
