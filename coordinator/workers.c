@@ -58,11 +58,12 @@ static Ack *add_ack(ToWorker *reply, Arena *arena, uint64_t attempt, const Work 
     ack__init(ack);
     ack->attempt = attempt;
     ack->verdict = !work ? ACK__VERDICT__FENCED : work->stopping ? ACK__VERDICT__STOP : ACK__VERDICT__GO_ON;
+    ack->has_stands_until = work != NULL;
     ack->stands_until = work ? work_stands_until(work) : 0;
-    ack->has_stands_until = ack->stands_until != 0;
     return ack;
 }
 
+/* A staged run is safe to repeat whether or not it began, so that need not be saved before its first checkpoint. */
 static void note_listed(Core *core, Work *work)
 {
     if (work->posting->unasked && !work->lane->stages)
@@ -92,8 +93,7 @@ static void reconcile(Core *core, Worker *worker, Millis clock, ToWorker *reply,
             work->listed_at = clock;
             note_listed(core, work);
         }
-        if (!work || work->stopping || work_stands_until(work))
-            add_ack(reply, arena, heartbeat->attempts[i], work);
+        add_ack(reply, arena, heartbeat->attempts[i], work);
     }
     reply->ended_executions = ARENA_NEW(arena, uint64_t, heartbeat->n_executions);
     for (size_t i = 0; i < heartbeat->n_executions; i++)

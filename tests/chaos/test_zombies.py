@@ -1,6 +1,7 @@
 """Frozen processes, which wake when the world has moved on."""
 
 import signal
+import subprocess
 import time
 
 import pytest
@@ -177,6 +178,29 @@ def test_such_a_writer_outlives_an_outage_if_it_has_paused(yard, gate, ledger_fo
     done = yard.json("wait", execution)
     assert ledger.outcome(done) == undisturbed("sqlite", partitions=0)
     assert not any("will resume" in line for line in yard.log(done))
+
+
+def under_another_host_name(yard):
+    """Words to put before a command."""
+    source = "int gethostname(char *name, unsigned long size) { name[0] = '_'; name[1] = 0; return 0; }"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", "host.so", yard.write("host.c", source)], cwd=yard.dir, check=True)
+    return ["env", f"LD_PRELOAD={yard.dir / 'host.so'}"]
+
+
+def test_such_a_writer_goes_on_under_a_coordinator_that_can_reach_its_file(yard, gate, ledger_for, undisturbed):
+    ledger = ledger_for("sqlite", partitions=0)
+    ledger.describe(process=f"if row.n == 75 then {gate.lua} end")
+    yard.wrappers["coordinator"] = under_another_host_name(yard)
+    yard.start_cluster(workers=1)
+    execution = yard.submit()
+    gate.await_arrivals()
+    yard.kill("coordinator")
+    yard.await_log("w1", "no coordinator answers")
+    gate.open()
+    time.sleep(1)  # until its timer would have run out
+    yard.start_coordinator("successor", yard.endpoints)
+    wait_for(lambda: yard.json("status", execution)["endTime"], "the end")
+    assert ledger.outcome(yard.json("status", execution)) == undisturbed("sqlite", partitions=0)
 
 
 def test_two_running_steps_cannot_hold_one_output(yard, gate, ledger_for, undisturbed):

@@ -70,7 +70,8 @@ static bool take_ack(Uplink *uplink, ToExecutor *message)
         die_with_children();
     if (ack->number > uplink->acknowledged)
         uplink->acknowledged = ack->number;
-    uplink->stands_until = MAX(uplink->stands_until, ack->stands_until);
+    if (ack->has_stands_until)
+        uplink->stands_until = ack->stands_until;
     bool stop = ack->verdict == ACK__VERDICT__STOP && !atomic_exchange(&uplink->stopping, true);
     if (awaited) {
         uplink->awaited = 0;
