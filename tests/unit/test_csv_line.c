@@ -90,6 +90,18 @@ static void agrees_with_glib_on_utf8(void)
     }
 }
 
+static void a_refused_line_stays_within_its_text(void)
+{
+    CsvStyle style;
+    g_assert_true(csv_style_init(&style, ",", "plain", NULL));
+    g_autofree char *moves_the_text = g_strnfill(1 << 20, 'x');
+    g_autoptr(GString) text = g_string_new("before\n");
+    BatchValue values[] = {value_of_string(moves_the_text), value_of_string("Zo\xEB")};
+    g_assert_cmpuint(csv_append_line(&style, values, 2, text), ==, 1);
+    g_assert_cmpuint(text->len, >=, strlen("before\n"));
+    g_assert_cmpuint(text->len, <, text->allocated_len);
+}
+
 static void bad_styles_are_refused(void)
 {
     static const char *const styles[][2] = {
@@ -109,6 +121,7 @@ int main(int argc, char **argv)
     g_test_add_func("/csv-line/other-types", other_types);
     g_test_add_func("/csv-line/looks-only-at-the-field", looks_only_at_the_field);
     g_test_add_func("/csv-line/agrees-with-glib-on-utf8", agrees_with_glib_on_utf8);
+    g_test_add_func("/csv-line/a-refused-line-stays-within-its-text", a_refused_line_stays_within_its_text);
     g_test_add_func("/csv-line/bad-styles-are-refused", bad_styles_are_refused);
     return g_test_run();
 }

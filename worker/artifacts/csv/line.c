@@ -184,12 +184,11 @@ static void append_blank_line(const CsvStyle *style, const BatchValue *values, s
     g_string_append(text, style->excel ? "\r\n" : "\n");
 }
 
-/* Writes at `*line`, which it moves on, and leaves the text's length to the caller. Returns how many values are sound.
- * `style` may be a private copy of `shared`. */
+/* Returns how many values are sound. `style` may be a private copy of `shared`. */
 INLINE size_t write_line(const CsvStyle *style, const CsvStyle *shared, const BatchValue *values, size_t count,
-                         GString *text, char **line)
+                         GString *text)
 {
-    char *out = *line;
+    char *out = text_reserve(text, count * FIELD_ROOM);
     for (const BatchValue *value = values, *last = values + count; value < last; value++) {
         char *end = write_short(style, value, out);
         if (G_UNLIKELY(!end)) {
@@ -205,7 +204,7 @@ INLINE size_t write_line(const CsvStyle *style, const CsvStyle *shared, const Ba
     *out = '\r';
     out += style->excel;
     memcpy(out, "\n", 2);
-    *line = out + 1;
+    text->len = (size_t)(out + 1 - text->str);
     return count;
 }
 
@@ -215,10 +214,7 @@ size_t csv_append_line(const CsvStyle *style, const BatchValue *values, size_t c
         append_blank_line(style, values, count, text);
         return count;
     }
-    char *out = text_reserve(text, count * FIELD_ROOM);
-    size_t sound = write_line(style, style, values, count, text, &out);
-    text->len = (size_t)(out - text->str);
-    return sound;
+    return write_line(style, style, values, count, text);
 }
 
 INLINE size_t append_records(const CsvStyle *shared, const BatchSchema *fields, const BatchItem *items, size_t count,
@@ -232,12 +228,10 @@ INLINE size_t append_records(const CsvStyle *shared, const BatchSchema *fields, 
         if (G_UNLIKELY(record->type != BATCH_RECORD || record->as.many.schema != fields || is_blank(values, width)))
             break;
         size_t start = text->len;
-        char *out = text_reserve(text, width * FIELD_ROOM);
-        if (G_UNLIKELY(write_line(&style, shared, values, width, text, &out) < width)) {
+        if (G_UNLIKELY(write_line(&style, shared, values, width, text) < width)) {
             text->len = start;
             break;
         }
-        text->len = (size_t)(out - text->str);
     }
     return (size_t)(item - items);
 }
