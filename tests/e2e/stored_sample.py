@@ -21,6 +21,7 @@ SAMPLES = Path(__file__).parent / "stored"
 FOLDER = Path("/tmp/batchyard-stored-sample")
 SECRET = "open-sesame"
 ROWS, ROWS_IN_A_FILE, BAD_ROW, STUCK_ROW = 60, 4, 23, 33
+PRINTED = 1000  # long lines, which fill a block of the log
 
 
 def empty_folder():
@@ -53,6 +54,7 @@ def sample_yard(state):
 def flow(name, writer, *others):
     """Of three partitions, the second is stuck half-way until there is a file named go."""
     body = f"""assert(row.n ~= {STUCK_ROW} or io.open('go'), 'stuck')
+               if row.n == 0 then for n = 1, {PRINTED} do print('{name} ' .. n .. string.rep('.', 40)) end end
                step.persistent = (step.persistent or 0) + 1
                row.seen = step.persistent
                row.key = #job.parameters.password"""
@@ -70,7 +72,7 @@ def run_half(yard):
     to_table = flow("table", ref("writer", "sqlWriter", url="sqlite:out.db", table="t", create="true"))
     parameters = element("parameters", element("parameter", name="password", secret="true"))
     yard.job(parameters, element("split", to_file, to_table, id="both"))
-    yard.run(f"password={SECRET}", code=1)
+    yard.run("--slots", 1, f"password={SECRET}", code=1)  # so that each partition follows the one before
     yard.ctl("down")
 
 

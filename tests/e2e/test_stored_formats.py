@@ -1,7 +1,7 @@
 """What a release has stored goes on working, and a format that this one does not know is refused by name."""
 
 import pytest
-from stored_sample import BAD_ROW, ROWS, ROWS_IN_A_FILE, SAMPLES, SECRET, restore, sample_yard
+from stored_sample import BAD_ROW, PRINTED, ROWS, ROWS_IN_A_FILE, SAMPLES, SECRET, restore, sample_yard
 
 ALL_SAMPLES = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
 FORMAT_300 = b"\x08\xac\x02"
@@ -39,6 +39,14 @@ def test_a_sample_resumes(stored):
     assert stored.json("status", 1)["batchStatus"] == "FAILED"
     # Any more would show that stored work was done again.
     assert [step["metrics"]["readCount"] for step in check_resumes(stored, 1)] == [10, 10]
+
+
+@pytest.mark.parametrize("stored", ALL_SAMPLES, indirect=True)
+def test_a_sample_keeps_its_log(stored):
+    log = stored.log({"executionId": 1})
+    printed = range(1, PRINTED + 1) if "print" in stored.read("job.xml") else []
+    assert [line.rstrip(".") for line in log if line.startswith("file ")] == [f"file {n}" for n in printed]
+    assert sum("stuck" in line for line in log) == 2
 
 
 def set_in_redis(yard, key, value):
