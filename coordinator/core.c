@@ -1,6 +1,7 @@
 #include "common/collections.h"
 #include "common/limits.h"
 #include "coordinator/lifecycle.h"
+#include "coordinator/patience.h"
 #include "coordinator/requests.h"
 #include "coordinator/workers.h"
 
@@ -172,7 +173,7 @@ void core_tick(Core *core, Now now)
 {
     core->now = now;
     workers_tick(core);
-    scheduler_tick(core);
+    patience_tick(core);
     lifecycle_tick(core);
     settle(core);
 }

@@ -82,9 +82,6 @@ void scheduler_init(Scheduler *scheduler);
 void scheduler_clear(Scheduler *scheduler);
 void scheduler_dispatch(Core *core);
 
-/* Gives up on work that no worker has been fit for, where it has a deadline. */
-void scheduler_tick(Core *core);
-
 /* Whether there is work for a worker on the coordinator's host. */
 bool scheduler_needs_resident(const Scheduler *scheduler);
 
@@ -111,10 +108,6 @@ char *lane_describe_wait(const Lane *lane);
 
 /* Queues it. If its posting names an attempt, as after a restart of the coordinator, adopts that instead. */
 void work_submit(Work *work, Lane *lane, Task__Kind kind);
-
-/* If the coordinator's host could not seal after its attempt: the earliest time, by its worker's clock, at which its
- * step could give up waiting for a worker that can. Otherwise 0. */
-Millis work_stands_until(const Work *work);
 
 /* Puts it first in its lane, if it is waiting. */
 void work_hasten(Work *work);

@@ -5,6 +5,7 @@
 #include "coordinator/capacity.h"
 #include "coordinator/execution.h"
 #include "coordinator/job_log.h"
+#include "coordinator/patience.h"
 
 static void dismiss(Core *core, GBytes *peer, const char *why)
 {

@@ -74,10 +74,8 @@ def test_a_damaged_segment_is_computed_again(yard, damage, slots, partition):
 
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_damage_to_a_file_that_was_handed_on_shows_though_it_is_open(yard, damage):
-    hold = (
-        "if step.partition == 1 then io.open('held', 'w'):close() while not io.open('go') do batch.sleep(0.01) end end"
-    )
-    copy_job(yard, body=hold, partitions=3)
+    hold = "io.open('held', 'w'):close() while not io.open('go') do batch.sleep(0.01) end"
+    copy_job(yard, body=f"if step.partition == 1 then {hold} end", partitions=3)
     execution = yard.submit("--slots", 1)
     wait_for(lambda: yard.exists("held"))
     damage(yard.dir / yard.hidden_files()[0])
