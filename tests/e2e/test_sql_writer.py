@@ -4,6 +4,7 @@ import os
 import signal
 import sqlite3
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
@@ -469,6 +470,23 @@ def test_a_terminated_backend_leaves_each_row_once(yard, db):
     ours = "pg_stat_activity WHERE application_name = 'batchyard'"
     assert db.column(f"SELECT pg_terminate_backend(pid, 60000) FROM {ours}") == ["t"]
     finish(yard, db, execution)
+
+
+@only_postgres
+def test_a_connection_that_is_lost_while_the_writer_opens_is_replaced(yard, db):
+    db.sql("CREATE TABLE t (id integer)")
+    db.load(ids(30), "id:int", statement="INSERT INTO t VALUES (:id)")
+    waiter = "SELECT pid FROM pg_locks WHERE relation = 't'::regclass AND NOT granted"
+    end_waiter = f"""DO $$ BEGIN
+      LOCK TABLE t;
+      WHILE NOT EXISTS ({waiter}) LOOP PERFORM pg_sleep(0.01); END LOOP;
+      PERFORM pg_terminate_backend(({waiter}), 60000);
+    END $$"""
+    with ThreadPoolExecutor() as pool:
+        pool.submit(db.sql, end_waiter)
+        wait_for(lambda: db.sql("SELECT 1 FROM pg_locks WHERE relation = 't'::regclass"), "the lock")
+        yard.run()
+    db.assert_each_id_once(30)
 
 
 @only_postgres

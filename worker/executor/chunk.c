@@ -174,6 +174,26 @@ static void forget_skips(Loop *loop)
     live->write_skip_count = committed->write_skip_count;
 }
 
+static bool may_reclaim(Loop *loop)
+{
+    if (++loop->reclaims_in_a_row > MOST_RECLAIMS_IN_A_ROW)
+        return false;
+    g_autoptr(Fault) fault = raised_take();
+    batch_log(NULL, "resuming from the target's checkpoint after: %s", fault->message);
+    return true;
+}
+
+/* A writer may lose its claim while it opens, too. */
+static bool open_patiently(Loop *loop, bool (*open)(Committer *))
+{
+    Committer *committer = &loop->committer;
+    while (!open(committer))
+        if (!loop->session->claim_lost || !may_reclaim(loop) || !committer_close(committer) ||
+            !committer_roll_back(committer))
+            return false;
+    return true;
+}
+
 /* Undoes the chunk, and opens again at the last commit. */
 static bool start_over(Loop *loop, bool retry)
 {
@@ -193,7 +213,7 @@ static bool start_over(Loop *loop, bool retry)
         return false;
     if (session->report->writer_kind != WRITER_KIND__PLAIN)
         forget_skips(loop);
-    return committer_reopen(&loop->committer);
+    return open_patiently(loop, committer_reopen);
 }
 
 /* The error that ends the step is recorded first, since the calls after it may raise others. */
@@ -211,15 +231,6 @@ static void give_up(Loop *loop)
     committer_roll_back(&loop->committer);
 }
 
-static Outcome judge_lost_claim(Loop *loop)
-{
-    if (++loop->reclaims_in_a_row > MOST_RECLAIMS_IN_A_ROW)
-        return buffer_commit_failed(&loop->buffer);
-    g_autoptr(Fault) fault = raised_take();
-    batch_log(NULL, "resuming from the target's checkpoint after: %s", fault->message);
-    return RECLAIM;
-}
-
 static bool run_chunks(Loop *loop)
 {
     Session *session = loop->session;
@@ -229,8 +240,8 @@ static bool run_chunks(Loop *loop)
             break;
         }
         Outcome outcome = run_chunk(loop);
-        if (outcome == RECLAIM)
-            outcome = judge_lost_claim(loop);
+        if (outcome == RECLAIM && !may_reclaim(loop))
+            outcome = buffer_commit_failed(&loop->buffer);
         if (outcome == FATAL)
             give_up(loop);
         else if (!(outcome == GO_ON ? after_commit(loop) : start_over(loop, outcome == ROLL_BACK)))
@@ -292,7 +303,7 @@ bool chunk_run_all(Session *session, const Cast *cast)
     session->catch_up = loop.may_defer ? catch_up : NULL;
     session->catch_up_data = &loop;
     /* A reader may give way to a stop while it opens. */
-    if (!(begun && committer_open(committer) && run_chunks(&loop)) && !session_give_way(session))
+    if (!(begun && open_patiently(&loop, committer_open) && run_chunks(&loop)) && !session_give_way(session))
         session_fail(session);
     session->catch_up = NULL;
     if (begun && !session->fenced && !committer_close(committer))
