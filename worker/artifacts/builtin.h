@@ -40,6 +40,12 @@ static inline bool builtin_fail(BatchContext *ctx, const GError *error)
     return batch_fail(ctx, error_class(error), "%s", error->message);
 }
 
+static inline bool builtin_in_partition(BatchContext *ctx)
+{
+    BatchValue partition;
+    return batch_get(ctx, BATCH_STEP_PARTITION, &partition) && partition.type != BATCH_NULL;
+}
+
 /* A copy in chunk memory, with a NUL after it. */
 static inline BatchValue builtin_copy_text(BatchContext *ctx, const char *text, size_t size)
 {

@@ -33,15 +33,9 @@ struct Recipient {
     bool is_partition;
 };
 
-static bool is_partition(BatchContext *ctx)
-{
-    BatchValue partition;
-    return batch_get(ctx, BATCH_STEP_PARTITION, &partition) && partition.type != BATCH_NULL;
-}
-
 Recipient *recipient_start(BatchContext *ctx, const ShellScript *script, Ledger *ledger, GError **error)
 {
-    Recipient recipient = {.ctx = ctx, .ledger = ledger, .is_partition = is_partition(ctx)};
+    Recipient recipient = {.ctx = ctx, .ledger = ledger, .is_partition = builtin_in_partition(ctx)};
     recipient.has_twins = recipient.is_partition && !batch_property_varies(ctx, "command");
     /* Run a second time, "cat > out" would wipe out what is committed. So sh is told to overwrite no file. */
     bool is_one_of_several = ledger->written || recipient.has_twins;

@@ -247,8 +247,7 @@ static void *create(BatchContext *ctx)
     g_autoptr(GError) error = NULL;
     Writer *writer = g_new0(Writer, 1);
     writer->step_key = g_strdup(batch_attempt(ctx)->step_key);
-    BatchValue partition = {0};
-    writer->partitioned = batch_get(ctx, BATCH_STEP_PARTITION, &partition) && partition.type != BATCH_NULL;
+    writer->partitioned = builtin_in_partition(ctx);
     writer->courier = sql_courier_new(&writer->sink);
     if (configure(writer, ctx, &error))
         return writer;
