@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/collections.h"
+#include "worker/artifacts/builtin.h"
 #include "worker/artifacts/command/child.h"
 #include "worker/artifacts/file/disk.h"
 
