@@ -90,14 +90,14 @@ INLINE bool field_quick_places(BatchBytes text, size_t places, BatchValue *value
 INLINE bool field_quick_decimal(const Notation *notation, BatchBytes text, BatchValue *value)
 {
     enum { CENTS = 2 }; /* so usual that it pays to look there first */
-    const char *end = text.data + text.size,
-               point = (char)(notation->decimal_separator ? notation->decimal_separator : '.');
+    const char *end = text.data + text.size;
+    char point = (char)(notation->decimal_separator ? notation->decimal_separator : '.');
     if (G_LIKELY(text.size > CENTS && end[-CENTS - 1] == point))
         return field_quick_places(text, CENTS, value);
     uint64_t differences = word_before(end) ^ EACH_BYTE(point);
     uint64_t points = ~(((differences & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | differences) & EACH_BYTE(0x80);
-    size_t places = points ? (size_t)__builtin_clzll(points) / 8 : SIZE_MAX;
-    if (places >= text.size)
+    size_t places = points ? (size_t)__builtin_clzll(points) / 8 : 0;
+    if (!points || places >= text.size)
         return field_quick_places(text, 0, value);
     return places > 0 && !(places == 3 && notation->point_may_group) && field_quick_places(text, places, value);
 }
