@@ -264,7 +264,7 @@ def test_a_bad_setting_is_named(yard, db, values, error_class, words):
     [
         ("postgresql://ada:hush-hush@127.0.0.1:PORT/pay", "Connection refused"),
         ("postgresql://ada:x@hush-hush@127.0.0.1:PORT/pay", "malformed"),
-        ("postgresql://ada:hush-hush%zz@127.0.0.1:PORT/pay", "malformed"),
+        ("postgresql://ada:hush-hush%zz@127.0.0.1:PORT/pay", "any :PASSWORD after the user"),
         ("sqlite:no/folder/out.db", "no/folder/out.db"),
         ("sqlite:in.csv", "not a database"),
     ],

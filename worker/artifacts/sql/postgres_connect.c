@@ -16,8 +16,9 @@ static bool has_stray_at_sign(const char *url)
 static bool refuse_url(GError **error)
 {
     return fail(error, "batch.config",
-                "the PostgreSQL url is malformed\nhint: Write postgresql://USER:PASSWORD@HOST:PORT/NAME?OPTION=VALUE. "
-                "In a password, write @ as %%40, / as %%2F, %% as %%25 and a space as %%20.");
+                "the PostgreSQL url is malformed\nhint: Write postgresql://USER@HOST:PORT/NAME?OPTION=VALUE, "
+                "with any :PASSWORD after the user. In a password, write @ as %%40, / as %%2F, %% as %%25 and a space "
+                "as %%20.");
 }
 
 char *postgres_locate(const char *url, GError **error)
