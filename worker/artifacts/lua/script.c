@@ -211,10 +211,11 @@ static void push_host(lua_State *state)
 }
 
 /* The collector runs whenever the heap has doubled, which with a small heap is so often that marking the binding itself
- * is a third of an allocating script's time. This counts as heap, and takes no memory, since it is never touched. */
+ * is a third of an allocating script's time. This counts as heap, and takes no memory, since it is never touched.
+ * With more, dead strings outgrow the processor's cache, and making new ones gets slow. */
 static void add_ballast(lua_State *state)
 {
-    lua_newuserdata(state, 2 * MEBIBYTE);
+    lua_newuserdata(state, MEBIBYTE / 4);
     luaL_ref(state, LUA_REGISTRYINDEX);
 }
 
