@@ -68,6 +68,7 @@ CASES = (
     Case("csv-parallel", Work("csv", FULL, parallel=True), {"mawk": 9, "duckdb-2": 2}),
     Case("sqlite-1000", Work("sqlite", FULL // 2), {"spring": 8, "sqlite3": 1.3}),
     Case("sqlite-10", Work("sqlite", 1_000_000, item_count=10), {"spring": 15}),
+    Case("sqlite-parallel", Work("sqlite", FULL // 2, parallel=True)),
     Case("postgres-1000", Work("postgres", LARGE), {"spring": 2.5, "psql": None}),
     Case("postgres-parallel", Work("postgres", LARGE, parallel=True), {"spring": 3.5, "psql": 0.7}),
     Case("postgres-10", Work("postgres", 200_000, item_count=10), {"spring": 4}),
