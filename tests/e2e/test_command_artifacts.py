@@ -180,7 +180,10 @@ def test_a_processor_that_ends_badly_or_never(yard, program, message):
 def test_a_program_that_is_missing_fails_the_step_and_not_each_item(yard):
     missing = command("processor", "#{jobParameters['program']}")
     yard.job(step(chunk(numbers(yard, 3), missing, CSV_OUT, classes("skippable", "batch"))))
-    assert "not found\nhint: A substituted value is one word" in error_of(run(yard, "program=cat -u", code=1))[1]
+    message = error_of(run(yard, "program=cat -u", code=1))[1]
+    # The shell's own words for it depend on whether it may read every folder of the PATH.
+    assert "code 127 before it had answered: sh: 1: cat -u: " in message
+    assert "\nhint: A substituted value is one word" in message
 
 
 @pytest.mark.parametrize("middle", ["", command("processor", "cat")])
