@@ -8,16 +8,23 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 
 START_SECONDS = 60
 
+_recent_ports = deque(maxlen=100)
+
 
 def free_port():
-    """A loopback TCP port that nothing is listening on just now."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A loopback TCP port that nothing is listening on, and that was not just given to a server yet to start."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        if port not in _recent_ports:
+            _recent_ports.append(port)
+            return port
 
 
 def _postgres_programs():
